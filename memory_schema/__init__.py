@@ -1,0 +1,1 @@
+"""What a memory is: its facts, its record, its ledger and its stores."""

@@ -1,0 +1,108 @@
+"""What one version changes. Replaying every delta in order rebuilds both stores."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from memory_schema.errors import LongtakeError
+from memory_schema.facts import NODES, Embedding, Fact, Frozen
+from memory_schema.ids import content_id
+from memory_schema.ledger.live import Live, LiveFacts
+from memory_schema.record import Part
+
+# The `removed_in` of a row that still holds. Unlike null, it needs no special case in a filter.
+FOREVER = 2**31 - 1
+
+
+class Added(Frozen):
+    label: str
+    key: str
+    fact_json: str
+
+
+class Ended(Frozen):
+    label: str
+    key: str
+
+
+class Edge(Frozen):
+    type: str
+    source_key: str
+    target_key: str
+
+
+class Delta(Part):
+    """The edges of an ended node end with it."""
+
+    version: int
+    added: list[Added]
+    ended: list[Ended]
+    edges: list[Edge]
+
+    def added_nodes(self) -> dict[str, list[dict[str, Any]]]:
+        rows = defaultdict(list)
+        for row in self.added:
+            if node := NODES.get(row.label):
+                fields = node.model_validate_json(row.fact_json).model_dump()
+                rows[row.label].append({"key": row.key, **fields})
+        return rows
+
+    def added_embeddings(self) -> list[tuple[str, Embedding]]:
+        rows = (row for row in self.added if row.label == Embedding.__name__)
+        return [(row.key, Embedding.model_validate_json(row.fact_json)) for row in rows]
+
+    def ended_keys(self) -> dict[str, list[str]]:
+        keys = defaultdict(list)
+        for row in self.ended:
+            keys[row.label].append(row.key)
+        return keys
+
+
+@dataclass(frozen=True)
+class Change:
+    """A delta, with what the ledger's index of live facts must learn when it is committed."""
+
+    delta: Delta
+    ended_ids: list[str]
+    live: list[Live]
+    links: list[tuple[str, str, str]]
+
+
+def compare(
+    live: LiveFacts, version: int, leaving: Iterable[str], arriving: Iterable[tuple[str, Fact]]
+) -> Change:
+    """Find how the (part digest, fact) pairs differ from the facts of the parts they replace."""
+    ended = {row.id: row for digest in leaving for row in live.of_part(digest)}
+    rows: dict[str, Live] = {}
+    added, links = [], []
+    for part, fact in arriving:
+        body = fact.model_dump_json()
+        row = Live(fact.id, type(fact).__name__, content_id("f", body), version, part)
+        old = ended.get(fact.id)
+        if fact.id in rows or (old is None and live.get(fact.id)):
+            raise LongtakeError(f"Two stages' outputs both hold {fact.id}; nothing was published.")
+        if old and old.digest == row.digest:
+            row = row._replace(since=ended.pop(fact.id).since)
+        else:
+            added.append(Added(label=row.label, key=row.key, fact_json=body))
+            links += [(fact.id, edge, target) for edge, target in fact.links()]
+        rows[fact.id] = row
+
+    # A fact that stays as it is still needs a new edge to a target that was superseded.
+    for id in ended:
+        links += [(source, edge, id) for source, edge in live.links_to(id) if source not in ended]
+
+    def key(id: str) -> str:
+        row = rows.get(id) or (None if id in ended else live.get(id))
+        if row is None:
+            raise LongtakeError(f"A fact refers to {id}, which is missing; nothing was published.")
+        return row.key
+
+    delta = Delta(
+        version=version,
+        added=added,
+        ended=[Ended(label=row.label, key=row.key) for row in ended.values()],
+        edges=[Edge(type=edge, source_key=key(a), target_key=key(b)) for a, edge, b in links],
+    )
+    return Change(delta, list(ended), list(rows.values()), links)

@@ -1,0 +1,77 @@
+"""A memory's folder: where its pieces lie, its format version, and its locks."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.record import Record, write_whole
+from memory_schema.settings import Settings, load_settings
+
+FORMAT_VERSION = 1
+MANIFEST = "longtake-memory.json"
+
+
+class MemoryFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.record = Record(self.path / "record")
+        self.ledger_path = self.path / "ledger.sqlite"
+        self.dagster_home = self.path / "dagster"
+
+    def exists(self) -> bool:
+        return (self.path / MANIFEST).exists()
+
+    def manifest(self) -> dict[str, Any]:
+        if not self.exists():
+            raise LongtakeError(
+                f"There is no memory at {self.path}; make one with `longtake index PATH`, "
+                "or name another with --memory."
+            )
+        try:
+            manifest: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
+        except ValueError:
+            raise LongtakeError(
+                f"{self.path / MANIFEST} is damaged; restore it from a backup."
+            ) from None
+        if manifest["format"] > FORMAT_VERSION:
+            raise LongtakeError(
+                f"The memory at {self.path} has format {manifest['format']}, and this Longtake "
+                f"reads up to format {FORMAT_VERSION}; upgrade Longtake."
+            )
+        return manifest
+
+    def create(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise UsageError(f"{self.path} is a file; --memory takes a folder.")
+        # What a memory holds is footage of people.
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self.store_lock():
+            if not self.exists():
+                self._write({"format": FORMAT_VERSION, "id": uuid.uuid4().hex, "remembered": {}})
+
+    def remember(self, **settings: Any) -> None:
+        """Keep settings as this memory's own defaults, so that later commands need no flags."""
+        manifest = self.manifest()
+        remembered = manifest["remembered"] | settings
+        if remembered != manifest["remembered"]:
+            self._write(manifest | {"remembered": remembered})
+
+    def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
+        remembered = self.manifest()["remembered"] if self.exists() else {}
+        return load_settings(self.path / "longtake.toml", remembered, flags)
+
+    def store_lock(self) -> FileLock:
+        """Held while the stores are open. Neither embedded store tolerates a second process."""
+        return FileLock(self.path / "stores.lock")
+
+    def writer_lock(self) -> FileLock:
+        """Held for the whole of a run that may publish."""
+        return FileLock(self.path / "writer.lock", thread_local=False)
+
+    def _write(self, manifest: dict[str, Any]) -> None:
+        write_whole(self.path / MANIFEST, json.dumps(manifest, indent=1).encode())

@@ -1,0 +1,96 @@
+"""The files seen in the archives. Not versioned: a citation follows a file to its newest path."""
+
+import sqlite3
+from collections.abc import Iterable
+from os import fsdecode, fsencode
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from memory_schema.facts import Frozen
+from memory_schema.observations import Cue
+
+_CUES = TypeAdapter(list[Cue])
+
+
+class Entry(NamedTuple):
+    """A file as a listing shows it. While size and stamp stay the same, so does the content."""
+
+    path: str
+    size: int
+    stamp: str
+
+
+class Known(NamedTuple):
+    size: int
+    stamp: str
+    recording: str | None
+
+
+class Problem(Frozen):
+    """Why a file is not, or not wholly, in the memory, and where it belongs if its name says."""
+
+    state: Literal["waiting", "damaged"]
+    reason: str
+    camera: str | None = None
+    from_s: float | None = None
+
+
+def _split(path: str) -> tuple[bytes, bytes]:
+    folder, _, name = fsencode(path).rpartition(b"/")
+    return folder, name
+
+
+class Files:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def archives(self) -> list[str]:
+        return [fsdecode(root) for (root,) in self._db.execute("SELECT root FROM archives")]
+
+    def add_archive(self, root: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO archives VALUES (?)", (fsencode(root),))
+
+    def in_folder(self, folder: str) -> dict[str, Known]:
+        query = "SELECT name, size, stamp, recording FROM files WHERE folder = ?"
+        rows = self._db.execute(query, (fsencode(folder),))
+        return {f"{folder}/{fsdecode(name)}": Known(*rest) for name, *rest in rows}
+
+    def get(self, path: str) -> Known | None:
+        query = "SELECT size, stamp, recording FROM files WHERE folder = ? AND name = ?"
+        row = self._db.execute(query, _split(path)).fetchone()
+        return Known(*row) if row else None
+
+    def copies(self, recording: str) -> list[Entry]:
+        query = "SELECT folder, name, size, stamp FROM files WHERE recording = ?"
+        rows = self._db.execute(query, (recording,))
+        return [Entry(fsdecode(folder + b"/" + name), *rest) for folder, name, *rest in rows]
+
+    def put(self, entry: Entry, recording: str | None) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+            (*_split(entry.path), entry.size, entry.stamp, recording),
+        )
+
+    def forget(self, path: str) -> None:
+        self._db.execute("DELETE FROM files WHERE folder = ? AND name = ?", _split(path))
+
+    def problems(self) -> dict[str, Problem]:
+        rows = self._db.execute("SELECT path, body FROM problems ORDER BY path")
+        return {fsdecode(path): Problem.model_validate_json(body) for path, body in rows}
+
+    def set_problem(self, path: str, problem: Problem | None) -> None:
+        if problem is None:
+            self._db.execute("DELETE FROM problems WHERE path = ?", (fsencode(path),))
+        else:
+            row = (fsencode(path), problem.model_dump_json())
+            self._db.execute("INSERT OR REPLACE INTO problems VALUES (?, ?)", row)
+
+    def subtitles(self, recording: str) -> list[Cue]:
+        query = "SELECT cues FROM subtitles WHERE recording = ? ORDER BY name"
+        rows = self._db.execute(query, (recording,))
+        return [cue for (cues,) in rows for cue in _CUES.validate_json(cues)]
+
+    def put_subtitles(self, recording: str, path: str, cues: Iterable[Cue]) -> None:
+        row = (recording, _split(path)[1], _CUES.dump_json(list(cues)))
+        self._db.execute("INSERT OR REPLACE INTO subtitles VALUES (?, ?, ?)", row)

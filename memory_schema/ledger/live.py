@@ -1,0 +1,44 @@
+"""The index of the newest version's facts and of the links between them."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Live(NamedTuple):
+    id: str
+    label: str
+    digest: str
+    since: int
+    part: str
+
+    @property
+    def key(self) -> str:
+        """Names this row in the stores, where older rows of the same id lie beside it."""
+        return f"{self.id}@{self.since}"
+
+
+class LiveFacts:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, id: str) -> Live | None:
+        row = self._db.execute("SELECT * FROM live WHERE id = ?", (id,)).fetchone()
+        return Live(*row) if row else None
+
+    def of_part(self, digest: str) -> list[Live]:
+        rows = self._db.execute("SELECT * FROM live WHERE part = ?", (digest,))
+        return [Live(*row) for row in rows]
+
+    def links_to(self, id: str) -> list[tuple[str, str]]:
+        """Return the (source id, edge type) of each edge that leads to this fact."""
+        return self._db.execute("SELECT source, edge FROM links WHERE target = ?", (id,)).fetchall()
+
+    def update(
+        self, ended: Iterable[str], rows: Iterable[Live], links: Iterable[tuple[str, str, str]]
+    ) -> None:
+        ids = [(id,) for id in ended]
+        self._db.executemany("DELETE FROM live WHERE id = ?", ids)
+        self._db.executemany("DELETE FROM links WHERE source = ?", ids)
+        self._db.executemany("INSERT OR REPLACE INTO live VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)

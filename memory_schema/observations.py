@@ -1,0 +1,128 @@
+"""What perception found in one file, in media time: seconds as a player shows them.
+
+Boxes are (left, top, right, bottom) as fractions of the upright picture.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from memory_schema.facts import Frozen
+from memory_schema.record import Part
+
+# `carried` marks a file's first frame when it equals the previous file's last: no model ran on it.
+Reason = Literal["first", "cut", "motion", "base", "idle", "carried"]
+
+# Columns and rows of the grid over which change is recorded, and how often sound is measured.
+MOTION_GRID = (16, 12)
+LOUDNESS_HZ = 50
+
+
+class Sample(Frozen):
+    at_s: float
+    reason: Reason
+    # CRC-32 of the frame's thumbnail, to prove that a citation reopens this very frame.
+    checksum: int
+
+
+class Tracklet(Frozen):
+    """An unbroken run of detections that is very likely one thing."""
+
+    label: str
+    times_s: list[float]
+    boxes_xyxy: list[list[float]]
+    scores: list[float]
+    # The last box holds until the next sampled frame, because nothing changed in between.
+    until_s: float
+    colours_f16: bytes
+    # Empty when the tracklet is too slight to be worth the embedder's time.
+    vector_f16: bytes
+    # How good a view the vector was made from.
+    crop_quality: float
+
+    def boxes(self) -> np.ndarray:
+        return np.array(self.boxes_xyxy)
+
+
+class SceneVector(Frozen):
+    at_s: float
+    vector_f16: bytes
+
+
+class Gap(Frozen):
+    state: Literal["damaged", "frozen", "black", "never_recorded", "sound_only"]
+    start_s: float
+    end_s: float
+
+
+class Cue(Frozen):
+    """Words with their time."""
+
+    start_s: float
+    end_s: float
+    text: str
+
+
+class Detection(Frozen):
+    label: str
+    score: float
+    box_xyxy: tuple[float, float, float, float]
+
+
+class Background(Frozen):
+    """The sampler's state at the end of a file."""
+
+    thumbnail: bytes
+    width_px: int
+    since_sample_s: float
+    since_change_s: float
+
+
+class Handover(Frozen):
+    """What the next file of the same stream starts from."""
+
+    background: Background
+    detections: list[Detection]
+    since_keyframe_s: float
+
+
+class Signals(Frozen):
+    """Cheap measurements that let two recordings be aligned in time."""
+
+    motion_times_s: list[float] = []
+    # One MOTION_GRID of bytes for each of those times: how much of each cell changed.
+    motion: bytes = b""
+    # One byte for each 1/LOUDNESS_HZ s. Empty without sound.
+    loudness: bytes = b""
+
+
+class Reading(Frozen):
+    """What decoding alone tells of a file."""
+
+    duration_s: float
+    width_px: int
+    height_px: int
+    frame_rate: float
+    gaps: list[Gap]
+    # Says in words what is wrong with the file. Empty for a sound one.
+    damage: str
+    cues: list[Cue]
+    signals: Signals
+
+
+class Observed(Frozen):
+    recording: str
+    reading: Reading
+    samples: list[Sample]
+    tracklets: list[Tracklet]
+    scenes: list[SceneVector]
+    handover: Handover | None
+
+
+class SampledFrames(Part):
+    """Consecutive files of one camera, with the models and settings that looked at them."""
+
+    detector: str
+    embedder: str
+    settings_json: str
+    observed: list[Observed]

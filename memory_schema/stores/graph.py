@@ -1,0 +1,99 @@
+"""The Cypher that both graph stores share. Schema and bulk loading are each store's own."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import Any
+
+from memory_schema.delta import FOREVER, Delta
+from memory_schema.facts import EDGES, NODES
+
+Row = dict[str, Any]
+
+
+class GraphStore(ABC):
+    """Every node has `memory`, `key`, `added_in` and `removed_in`; every edge the last two.
+
+    `memory` lets several memories share one server. Queries may use it as `$memory`.
+    """
+
+    def __init__(self, memory_id: str) -> None:
+        self._memory_id = memory_id
+
+    @abstractmethod
+    def _execute(self, cypher: str, parameters: Row) -> list[Row]: ...
+
+    @abstractmethod
+    def _transaction(self) -> AbstractContextManager[object]: ...
+
+    @abstractmethod
+    def _load_nodes(self, label: str, rows: list[Row]) -> None: ...
+
+    @abstractmethod
+    def _load_edges(self, edge: str, rows: list[Row]) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def query(self, cypher: str, **parameters: Any) -> list[Row]:
+        if "$memory" in cypher:
+            parameters["memory"] = self._memory_id
+        return self._execute(cypher, parameters)
+
+    def progress(self) -> tuple[int, int]:
+        """Return the newest version written whole, and the newest one begun."""
+        rows = self.query("MATCH (h:Head {memory: $memory}) RETURN h.version AS version")
+        version = rows[0]["version"] if rows else 0
+        return version, version
+
+    def apply(self, delta: Delta) -> None:
+        lifetime = {"added_in": delta.version, "removed_in": FOREVER}
+        with self._transaction():
+            for label, keys in delta.ended_keys().items():
+                if label in NODES:
+                    self._end(label, keys, delta.version)
+            for label, rows in delta.added_nodes().items():
+                self._load_nodes(
+                    label, [{**r, "memory": self._memory_id, **lifetime} for r in rows]
+                )
+            for edge in EDGES:
+                ends = [(e.source_key, e.target_key) for e in delta.edges if e.type == edge]
+                if ends:
+                    self._load_edges(
+                        edge, [{"source": a, "target": b, **lifetime} for a, b in ends]
+                    )
+            self._set_head(delta.version)
+
+    def undo_after(self, version: int) -> None:
+        revive = (
+            f"WHERE x.removed_in > $version AND x.removed_in < {FOREVER} "
+            f"SET x.removed_in = {FOREVER}"
+        )
+        with self._transaction():
+            for edge, (source, target) in EDGES.items():
+                edges = f"MATCH (:{source} {{memory: $memory}})-[x:{edge}]->(:{target})"
+                self.query(f"{edges} WHERE x.added_in > $version DELETE x", version=version)
+                self.query(f"{edges} {revive}", version=version)
+            for label in NODES:
+                nodes = f"MATCH (x:{label} {{memory: $memory}})"
+                self.query(f"{nodes} WHERE x.added_in > $version DELETE x", version=version)
+                self.query(f"{nodes} {revive}", version=version)
+            self._set_head(version)
+
+    def _end(self, label: str, keys: list[str], version: int) -> None:
+        node = f"(n:{label} {{memory: $memory}})"
+        patterns = [(node, "n")]
+        for edge, (source, target) in EDGES.items():
+            if source == label:
+                patterns.append((f"{node}-[e:{edge}]->(:{target})", "e"))
+            if target == label:
+                patterns.append((f"{node}<-[e:{edge}]-(:{source})", "e"))
+        for pattern, name in patterns:
+            self.query(
+                f"MATCH {pattern} WHERE n.key IN $keys AND {name}.removed_in = {FOREVER} "
+                f"SET {name}.removed_in = $version",
+                keys=keys,
+                version=version,
+            )
+
+    def _set_head(self, version: int) -> None:
+        self.query("MERGE (h:Head {memory: $memory}) SET h.version = $version", version=version)

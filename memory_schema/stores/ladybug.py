@@ -1,0 +1,92 @@
+"""The embedded graph store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import ladybug
+
+from memory_schema.facts import EDGES, NODES
+from memory_schema.stores.graph import GraphStore, Row
+
+# Left alone, LadybugDB claims 80% of the machine's memory and 8 TB of address space.
+_BUFFER_POOL_BYTES = 1 << 30
+_MAX_DATABASE_BYTES = 1 << 38
+
+_COLUMN_TYPES: dict[Any, str] = {
+    float: "DOUBLE",
+    int: "INT64",
+    bool: "BOOLEAN",
+    list[str]: "STRING[]",
+}
+_LIFETIME = {"added_in": "INT64", "removed_in": "INT64"}
+
+
+def _columns(label: str) -> dict[str, str]:
+    fields = NODES[label].model_fields
+    own = {name: _COLUMN_TYPES.get(field.annotation, "STRING") for name, field in fields.items()}
+    return {"key": "STRING", **own, "memory": "STRING", **_LIFETIME}
+
+
+def _declare(columns: dict[str, str]) -> str:
+    return ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
+
+
+class LadybugGraph(GraphStore):
+    def __init__(self, path: Path, memory_id: str) -> None:
+        super().__init__(memory_id)
+        self._database = ladybug.Database(
+            path, buffer_pool_size=_BUFFER_POOL_BYTES, max_db_size=_MAX_DATABASE_BYTES
+        )
+        self._connection = ladybug.Connection(self._database)
+        if not self.query("CALL show_tables() RETURN name"):
+            self._create_tables()
+
+    def _create_tables(self) -> None:
+        with self._transaction():
+            self.query("CREATE NODE TABLE Head(memory STRING PRIMARY KEY, version INT64)")
+            for label in NODES:
+                columns = _declare(_columns(label))
+                self.query(f"CREATE NODE TABLE {label}({columns}, PRIMARY KEY (key))")
+            for edge, (source, target) in EDGES.items():
+                columns = _declare(_LIFETIME)
+                self.query(f"CREATE REL TABLE {edge}(FROM {source} TO {target}, {columns})")
+
+    def _execute(self, cypher: str, parameters: Row) -> list[Row]:
+        result = self._connection.execute(cypher, parameters)
+        assert not isinstance(result, list)
+        with result:
+            names = result.get_column_names()
+            return [dict(zip(names, row, strict=True)) for row in result.get_all()]
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self.query("BEGIN TRANSACTION")
+        try:
+            yield
+        except BaseException:
+            # A statement that fails has rolled the transaction back already.
+            with suppress(RuntimeError):
+                self.query("ROLLBACK")
+            raise
+        self.query("COMMIT")
+
+    def _load_nodes(self, label: str, rows: list[Row]) -> None:
+        self._copy(label, _columns(label), rows)
+
+    def _load_edges(self, edge: str, rows: list[Row]) -> None:
+        self._copy(edge, {"source": "STRING", "target": "STRING", **_LIFETIME}, rows)
+
+    def _copy(self, table: str, columns: dict[str, str], rows: list[Row]) -> None:
+        import pyarrow as pa
+
+        types = {"STRING[]": pa.list_(pa.string()), "BOOLEAN": pa.bool_()}
+        schema = pa.schema(
+            (name, types.get(kind) or pa.type_for_alias(kind)) for name, kind in columns.items()
+        )
+        self.query(f"COPY {table} FROM $rows", rows=pa.Table.from_pylist(rows, schema))
+
+    def close(self) -> None:
+        self._connection.close()
+        self._database.close()

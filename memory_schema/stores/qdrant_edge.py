@@ -1,0 +1,77 @@
+"""The embedded vector store."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import qdrant_edge as edge
+
+from memory_schema.record import write_whole
+from memory_schema.stores.vectors import Payload, Point, VectorStore, Where
+
+
+def _filter(where: Where) -> Any:
+    return where.build(edge, edge.RangeFloat)
+
+
+class EdgeVectors(VectorStore):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._progress = folder / "progress.json"
+        self._open: dict[str, edge.EdgeShard] = {}
+
+    def progress(self) -> tuple[int, int]:
+        whole, begun = json.loads(self._progress.read_text()) if self._progress.exists() else (0, 0)
+        return whole, begun
+
+    def _set_progress(self, whole: int, begun: int) -> None:
+        for shard in self._open.values():
+            shard.flush()
+        write_whole(self._progress, json.dumps([whole, begun]).encode())
+
+    def _collections(self) -> list[str]:
+        return sorted(path.name for path in self._folder.glob("space-*"))
+
+    def _shard(self, collection: str) -> edge.EdgeShard:
+        if collection not in self._open:
+            self._open[collection] = edge.EdgeShard.load(str(self._folder / collection))
+        return self._open[collection]
+
+    def _create(self, collection: str, size: int) -> None:
+        # Made under another name, so that a crash leaves no half of a shard to be loaded.
+        draft = self._folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        vectors = edge.EdgeVectorParams(
+            size, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
+        )
+        # Loading a write-ahead log is slow, and the ledger already decides what counts.
+        config = edge.EdgeConfig(vectors=vectors, wal_enabled=False)
+        edge.EdgeShard.create(str(draft), config).close()
+        draft.rename(self._folder / collection)
+
+    def _upsert(self, collection: str, points: list[Point]) -> None:
+        rows = [edge.Point(*point) for point in points]
+        self._shard(collection).update(edge.UpdateOperation.upsert_points(rows))
+
+    def _set_payload(self, collection: str, where: Where, payload: Payload) -> None:
+        operation = edge.UpdateOperation.set_payload_by_filter(_filter(where), payload)
+        self._shard(collection).update(operation)
+
+    def _delete(self, collection: str, where: Where) -> None:
+        self._shard(collection).update(edge.UpdateOperation.delete_points_by_filter(_filter(where)))
+
+    def _nearest(self, collection: str, vector: list[float], where: Where, limit: int) -> list[Any]:
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(vector),
+            filter=_filter(where),
+            with_payload=True,
+            with_vector=True,
+        )
+        return self._shard(collection).query(request)
+
+    def close(self) -> None:
+        for shard in self._open.values():
+            shard.close()

@@ -1,0 +1,107 @@
+"""The vector store behind qdrant-client: a server, or the client's local mode for `file://`."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ApiException
+
+from memory_schema.errors import LongtakeError, UsageError, first_line
+from memory_schema.settings import Settings
+from memory_schema.stores.vectors import (
+    INTEGER_FIELDS,
+    KEYWORD_FIELDS,
+    Payload,
+    Point,
+    VectorStore,
+    Where,
+)
+
+_PROGRESS = "progress"
+
+
+def _filter(where: Where) -> Any:
+    return where.build(models, models.Range)
+
+
+class ServerVectors(VectorStore):
+    def __init__(self, settings: Settings, memory_id: str) -> None:
+        self._address = settings.vectors
+        self._prefix = f"longtake-{memory_id}-"
+        url, key = urlsplit(settings.vectors), settings.vectors_api_key
+        if url.scheme == "file":
+            self._client = QdrantClient(path=url.path)
+        elif url.scheme in ("http", "https"):
+            self._client = QdrantClient(
+                url=settings.vectors,
+                api_key=key.get_secret_value() if key else None,
+                check_compatibility=False,
+                timeout=60,
+            )
+        else:
+            raise UsageError(
+                f"The vector store {settings.vectors!r} is neither `embedded` nor like "
+                "http://HOST:6333."
+            )
+
+    def _call(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        try:
+            return method(*arguments, **options)
+        except ApiException as error:
+            raise LongtakeError(
+                f"Cannot use Qdrant at {self._address} ({first_line(error)}); start it, set "
+                "LONGTAKE_VECTORS_API_KEY, or pass --vectors embedded."
+            ) from None
+
+    def progress(self) -> tuple[int, int]:
+        name = self._prefix + _PROGRESS
+        if not self._call(self._client.collection_exists, name):
+            self._call(self._client.create_collection, name, vectors_config={})
+        points = self._call(self._client.retrieve, name, [0])
+        return (points[0].payload["whole"], points[0].payload["begun"]) if points else (0, 0)
+
+    def _set_progress(self, whole: int, begun: int) -> None:
+        point = models.PointStruct(id=0, vector={}, payload={"whole": whole, "begun": begun})
+        self._call(self._client.upsert, self._prefix + _PROGRESS, [point])
+
+    def _collections(self) -> list[str]:
+        names = (found.name for found in self._call(self._client.get_collections).collections)
+        return [n.removeprefix(self._prefix) for n in names if n.startswith(self._prefix + "space")]
+
+    def _create(self, collection: str, size: int) -> None:
+        name = self._prefix + collection
+        vectors = models.VectorParams(
+            size=size, distance=models.Distance.DOT, datatype=models.Datatype.FLOAT16
+        )
+        self._call(self._client.create_collection, name, vectors_config=vectors)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Payload indexes have no effect")
+            for fields, schema in ((KEYWORD_FIELDS, "keyword"), (INTEGER_FIELDS, "integer")):
+                for field in fields:
+                    self._call(self._client.create_payload_index, name, field, schema)
+
+    def _upsert(self, collection: str, points: list[Point]) -> None:
+        rows = [models.PointStruct(**point._asdict()) for point in points]
+        self._call(self._client.upsert, self._prefix + collection, rows)
+
+    def _set_payload(self, collection: str, where: Where, payload: Payload) -> None:
+        self._call(self._client.set_payload, self._prefix + collection, payload, _filter(where))
+
+    def _delete(self, collection: str, where: Where) -> None:
+        self._call(self._client.delete, self._prefix + collection, _filter(where))
+
+    def _nearest(self, collection: str, vector: list[float], where: Where, limit: int) -> list[Any]:
+        response = self._call(
+            self._client.query_points,
+            self._prefix + collection,
+            query=vector,
+            query_filter=_filter(where),
+            limit=limit,
+            with_vectors=True,
+        )
+        return list(response.points)
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from infra.neo4j import launch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+FOOTAGE = os.environ.get("LONGTAKE_FOOTAGE")
+QDRANT_URL = os.environ.get("LONGTAKE_TEST_QDRANT_URL")
+for name in [name for name in os.environ if name.startswith("LONGTAKE_")]:
+    if name != "LONGTAKE_CACHE":
+        del os.environ[name]
+
+
+def unavailable(message):
+    """Skip on a developer's machine; fail in CI, which must run everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
+@pytest.fixture(scope="session")
+def footage():
+    if not FOOTAGE or not Path(FOOTAGE).is_dir():
+        unavailable("set LONGTAKE_FOOTAGE to the folder of test footage (see docs/development.md)")
+    return Path(FOOTAGE).resolve()
+
+
+@pytest.fixture(scope="session")
+def neo4j(tmp_path_factory):
+    if missing := launch.missing_tools():
+        unavailable(f"the Neo4j tests need {' and '.join(missing)}")
+    with launch.neo4j_server(tmp_path_factory.mktemp("neo4j")) as server:
+        yield {"graph": server.url, "graph_password": server.password}
+
+
+@pytest.fixture(params=["embedded", "servers", *(["qdrant-server"] if QDRANT_URL else [])])
+def stores(request, tmp_path):
+    """Settings for each pair of stores. Without a URL, the Qdrant client runs in local mode."""
+    if request.param == "embedded":
+        return {}
+    if request.param == "qdrant-server":
+        return {"vectors": QDRANT_URL}
+    return request.getfixturevalue("neo4j") | {"vectors": f"file://{tmp_path}/qdrant"}
