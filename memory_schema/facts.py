@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 WALL = "wall"
 
+EVENT_KINDS = ("enter", "exit", "speech")
+
 CoverageState = Literal[
     "indexed", "sound_only", "damaged", "frozen", "black", "waiting", "never_recorded"
 ]
@@ -63,6 +65,7 @@ class Recording(Timed):
     time_source: str
     width_px: int
     height_px: int
+    frame_rate: float
 
 
 class Coverage(Timed):

@@ -21,6 +21,7 @@ class MemoryFolder:
         self.path = Path(path).expanduser().absolute()
         self.record = Record(self.path / "record")
         self.ledger_path = self.path / "ledger.sqlite"
+        self.settings_path = self.path / "longtake.toml"
         self.dagster_home = self.path / "dagster"
 
     def exists(self) -> bool:
@@ -63,7 +64,7 @@ class MemoryFolder:
 
     def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
         remembered = self.manifest()["remembered"] if self.exists() else {}
-        return load_settings(self.path / "longtake.toml", remembered, flags)
+        return load_settings(self.settings_path, remembered, flags)
 
     def store_lock(self) -> FileLock:
         """Held while the stores are open. Neither embedded store tolerates a second process."""

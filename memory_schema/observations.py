@@ -21,8 +21,10 @@ LOUDNESS_HZ = 50
 class Sample(Frozen):
     at_s: float
     reason: Reason
-    # CRC-32 of the frame's thumbnail, to prove that a citation reopens this very frame.
+    # CRC-32 of the frame's pixels at a grid of points, to prove that a citation reopens this very frame.
     checksum: int
+    # How far the whole picture slid since the previous sample, as when the camera pans.
+    shift_xy: tuple[float, float] = (0.0, 0.0)
 
 
 class Tracklet(Frozen):
@@ -95,11 +97,16 @@ class Signals(Frozen):
     # One byte for each 1/LOUDNESS_HZ s. Empty without sound.
     loudness: bytes = b""
 
+    def motion_grids(self) -> np.ndarray:
+        return np.frombuffer(self.motion, np.uint8).reshape(-1, *MOTION_GRID[::-1])
+
 
 class Reading(Frozen):
     """What decoding alone tells of a file."""
 
     duration_s: float
+    # When the last frame ends. Sound or a damaged tail may go on after it.
+    pictured_s: float
     width_px: int
     height_px: int
     frame_rate: float
@@ -125,4 +132,5 @@ class SampledFrames(Part):
     detector: str
     embedder: str
     settings_json: str
+    labels: list[str]
     observed: list[Observed]

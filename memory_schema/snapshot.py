@@ -51,9 +51,15 @@ class Snapshot:
 
     def find(self, node: type[FactT], where: str = "true", **values: Any) -> list[FactT]:
         """Return the matching facts, in order of time where they have one."""
+        return self._facts(node, where, "", values)
+
+    def first(self, node: type[FactT], where: str = "true", **values: Any) -> FactT | None:
+        return next(iter(self._facts(node, where, " LIMIT 1", values)), None)
+
+    def _facts(self, node: type[FactT], where: str, limit: str, values: Row) -> list[FactT]:
         fields = ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
-        rows = self.select(node, where, fields, **values)
-        rows.sort(key=lambda row: (row.get("from_s", 0), row["id"]))
+        order = "from_s, id" if "from_s" in node.model_fields else "id"
+        rows = self.select(node, where, f"{fields} ORDER BY {order}{limit}", **values)
         return [node.model_validate(row) for row in rows]
 
     def nearest(
@@ -63,5 +69,5 @@ class Snapshot:
             return stores.vectors.nearest(space, vector, self.version.version, limit, **one_of)
 
     @cached_property
-    def cameras(self) -> dict[str, Camera]:
-        return {camera.name: camera for camera in sorted(self.find(Camera), key=lambda c: c.name)}
+    def cameras(self) -> list[Camera]:
+        return sorted(self.find(Camera), key=lambda camera: camera.name)

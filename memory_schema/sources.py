@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from memory_schema.archive_paths import is_url, look_up
 from memory_schema.ledger import Ledger
+from memory_schema.ledger.files import Entry
 
 SourceState = Literal["present", "expired", "gone", "offline"]
 
@@ -14,17 +15,17 @@ class Whereabouts(NamedTuple):
     state: SourceState
 
 
-def locate(ledger: Ledger, recording: str, ask_remote: bool = False) -> Whereabouts:
-    """Find a copy that still has this content. Object stores are trusted unless `ask_remote`."""
-    source = ledger.recordings.get(recording)
-    last_path = source.path if source else ""
-    copies = sorted(ledger.files.copies(recording), key=lambda copy: copy.path != last_path)
-    for copy in copies:
-        if (is_url(copy.path) and not ask_remote) or look_up(copy.path) == copy:
-            return Whereabouts(copy.path, "present")
-    if is_url(last_path) and not ask_remote:
-        return Whereabouts(last_path, "expired" if ledger.files.get(last_path) else "gone")
-    if look_up(last_path):
+def present_copy(ledger: Ledger, recording: str, prefer: str = "") -> Entry | None:
+    """Find a file that still has this content. An object is trusted as it was last listed."""
+    copies = sorted(ledger.files.copies(recording), key=lambda copy: copy.path != prefer)
+    return next((copy for copy in copies if is_url(copy.path) or look_up(copy.path) == copy), None)
+
+
+def locate(ledger: Ledger, recording: str) -> Whereabouts:
+    last_path = ledger.recordings.last_path(recording)
+    if copy := present_copy(ledger, recording, last_path):
+        return Whereabouts(copy.path, "present")
+    if ledger.files.get(last_path) if is_url(last_path) else look_up(last_path):
         return Whereabouts(last_path, "expired")
     return Whereabouts(last_path, "offline" if _unmounted(ledger, last_path) else "gone")
 

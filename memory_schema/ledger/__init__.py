@@ -13,7 +13,7 @@ from memory_schema.ledger.versions import Versions
 
 
 class Ledger:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
         self._db = sqlite3.connect(path, timeout=600, isolation_level=None, check_same_thread=False)
         if self._db.execute("PRAGMA user_version").fetchone()[0] == 0:
             self._db.execute("PRAGMA journal_mode = WAL")
@@ -29,6 +29,12 @@ class Ledger:
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
+
+    def scratch_copy(self) -> "Ledger":
+        """Return a copy in memory, on which a run can be rehearsed."""
+        copy = Ledger(":memory:")
+        self._db.backup(copy._db)
+        return copy
 
     def close(self) -> None:
         self._db.close()

@@ -91,6 +91,11 @@ class Files:
         rows = self._db.execute(query, (recording,))
         return [cue for (cues,) in rows for cue in _CUES.validate_json(cues)]
 
-    def put_subtitles(self, recording: str, path: str, cues: Iterable[Cue]) -> None:
+    def put_subtitles(self, recording: str, path: str, cues: Iterable[Cue]) -> bool:
+        """Return whether they differ from those kept before."""
         row = (recording, _split(path)[1], _CUES.dump_json(list(cues)))
-        self._db.execute("INSERT OR REPLACE INTO subtitles VALUES (?, ?, ?)", row)
+        query = (
+            "INSERT INTO subtitles VALUES (?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET cues = excluded.cues WHERE cues != excluded.cues"
+        )
+        return self._db.execute(query, row).rowcount > 0

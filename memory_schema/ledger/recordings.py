@@ -1,5 +1,6 @@
 """Recordings, the devices that made them, and what is known of their clocks."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -16,12 +17,18 @@ class Claim(Frozen):
     """What a file's path and tags, or the user, say of it. Corrections never change this."""
 
     camera: str
-    camera_source: Literal["path", "file name", "user"]
+    camera_source: Literal["path", "folder", "file name", "user"]
     # The folder above the recorder's own layout. It tells apart two recorders' "Camera 1".
     site: str = ""
     # ISO 8601. Without an offset it is local time, and `fold` picks the hour when one repeats.
     clock: str | None = None
     fold: int | None = None
+    # Added to the clock, as for a later chapter. Without a clock it counts from the start of
+    # `scene`, a timeline that the file shares with others.
+    offset_s: float = 0.0
+    scene: str | None = None
+    # The tag's time, when the path's is used. It can settle which of two repeated hours is meant.
+    tag_s: float | None = None
     time_source: TimeSource = "none"
     convention: str = ""
     doubt: str = ""
@@ -42,6 +49,10 @@ class Device(Frozen):
     name: str
     claimed: str
     site: str
+    clocked: bool
+    named_after_file: bool
+    # The zone given when it was indexed. A `cameras` section overrides it.
+    local_tz: str
     # The timeline it shares with other views of one scene, when it has no usable clock.
     scene: str | None = None
     # The wall-clock start that the user gave to footage without a clock.
@@ -63,12 +74,13 @@ class Source(Frozen):
     path: str
     size: int
     claim: Claim
-    tz: str
-    device: str
+    device: str = ""
     camera: str = ""
     timeline: str = ""
     from_s: float = 0.0
+    time_source: TimeSource = "none"
     duration_s: float
+    pixels_per_s: float = 0.0
     # The part of the record that holds its observations, and the recipe that made them.
     observed: str = ""
     recipe: str = ""
@@ -94,7 +106,13 @@ class Recordings:
             (source.id, fsencode(source.path), *columns, source.recipe, body),
         )
 
+    def last_path(self, id: str) -> str:
+        query = "SELECT path FROM recordings WHERE id = ?1 UNION ALL SELECT path FROM former WHERE id = ?1"
+        return fsdecode(self._db.execute(query, (id,)).fetchone()[0])
+
     def remove(self, id: str) -> None:
+        query = "INSERT OR REPLACE INTO former SELECT id, path FROM recordings WHERE id = ?"
+        self._db.execute(query, (id,))
         self._db.execute("DELETE FROM recordings WHERE id = ?", (id,))
 
     def of_device(self, device: str) -> list[Source]:
@@ -123,6 +141,13 @@ class Recordings:
         first = next(self._select(condition.format("ASC"), camera, timeline), None)
         last = next(self._select(condition.format("DESC"), camera, timeline), None)
         return (first.from_s, last.to_s) if first and last else None
+
+    def fingerprint(self) -> str:
+        """Changes whenever a recording is added, removed or moved."""
+        sha = hashlib.sha256(json.dumps([device.placement for device in self.devices()]).encode())
+        for (id,) in self._db.execute("SELECT id FROM recordings ORDER BY id"):
+            sha.update(id.encode())
+        return sha.hexdigest()[:16]
 
     def devices(self) -> list[Device]:
         rows = self._db.execute("SELECT body FROM devices ORDER BY name")

@@ -27,6 +27,8 @@ CREATE INDEX IF NOT EXISTS recordings_in_order ON recordings (camera, timeline, 
 CREATE INDEX IF NOT EXISTS recordings_by_length ON recordings (camera, duration_s);
 CREATE INDEX IF NOT EXISTS recordings_of_device ON recordings (device);
 CREATE INDEX IF NOT EXISTS recordings_by_recipe ON recordings (recipe);
+-- Recordings that were replaced, which older versions still cite.
+CREATE TABLE IF NOT EXISTS former (id TEXT PRIMARY KEY, path BLOB NOT NULL);
 
 -- A part with no added_in is a draft. One with `retired` set leaves with the next version.
 CREATE TABLE IF NOT EXISTS parts (

@@ -1,0 +1,26 @@
+"""Geometry of boxes, each (left, top, right, bottom). Pairwise results are (len(a), len(b))."""
+
+import numpy as np
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sizes(boxes: np.ndarray) -> np.ndarray:
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def feet(boxes: np.ndarray) -> np.ndarray:
+    """Return the middle of each bottom edge, where a thing meets the ground."""
+    return np.stack([centres(boxes)[..., 0], boxes[..., 3]], axis=-1)
+
+
+def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    corners = np.maximum(a[:, None, :2], b[:, :2]), np.minimum(a[:, None, 2:], b[:, 2:])
+    return (corners[1] - corners[0]).clip(0).prod(axis=-1)
+
+
+def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    shared = intersections(a, b)
+    return shared / np.maximum(sizes(a).prod(-1)[:, None] + sizes(b).prod(-1) - shared, 1e-12)

@@ -1,0 +1,24 @@
+"""Choose the version that a reader sees."""
+
+from datetime import datetime
+
+from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.ledger.versions import Version, Versions
+from memory_schema.moments import parse_moment
+
+
+def pin_version(versions: Versions, as_of: int | str | datetime | None, tz: str | None) -> Version:
+    head = versions.head()
+    if head is None:
+        raise LongtakeError("The memory holds no version yet; run `longtake index PATH`.")
+    if as_of is None:
+        return head
+    text = str(as_of).strip()
+    number = text.lower().removeprefix("v")
+    if number.isdecimal() and len(number) < 8:
+        if version := versions.get(int(number)):
+            return version
+        raise UsageError(f"There is no version {number}; the versions are 1 to {head.version}.")
+    if version := versions.at(parse_moment(text, tz, end_of_day=True)):
+        return version
+    raise UsageError(f"No version had been published by {text}; give a later date or a number.")

@@ -1,0 +1,44 @@
+"""A cheap description of how a thing looks: its colours, from top to bottom."""
+
+import cv2
+import numpy as np
+
+from memory_schema.vectors import unit
+
+_WIDTH, _HEIGHT = 24, 36
+# The crop is this much wider than the box on each side; the margins sample the background.
+_MARGIN = 4
+_STRIPES = ((4, 12), (12, 20), (20, 34))
+# Lightness, green to red, and blue to yellow. Clothes are mostly dull, so bins crowd near grey.
+_EDGES = ([28, 60, 105, 160, 210], [120, 133, 146], [112, 123, 134, 148])
+_BINS = int(np.prod([len(edges) + 1 for edges in _EDGES]))
+_LOOK_UP = [np.digitize(np.arange(256), edges) for edges in _EDGES]
+_ACROSS = np.exp(-0.5 * (np.linspace(-1, 1, _WIDTH - 2 * _MARGIN) / 0.5) ** 2)
+
+
+def crop(rgb: np.ndarray, box_xyxy: np.ndarray, margin_xy: tuple[float, float]) -> np.ndarray:
+    """Cut out a box, grown on each side by these shares of its size."""
+    height, width = rgb.shape[:2]
+    grow = (box_xyxy[2:] - box_xyxy[:2]) * margin_xy
+    low = ((box_xyxy[:2] - grow) * (width, height)).clip(0, (width - 1, height - 1)).astype(int)
+    high = np.maximum(np.ceil((box_xyxy[2:] + grow) * (width, height)).astype(int), low + 1)
+    return rgb[low[1] : high[1], low[0] : high[0]]
+
+
+def describe(rgb: np.ndarray, box_xyxy: np.ndarray) -> np.ndarray:
+    """Return a unit vector. The dot product of two is their Bhattacharyya coefficient."""
+    patch = crop(rgb, box_xyxy, (_MARGIN / (_WIDTH - 2 * _MARGIN), 0))
+    lab = cv2.cvtColor(cv2.resize(patch, (_WIDTH, _HEIGHT)), cv2.COLOR_RGB2LAB)
+    bins = np.zeros((_HEIGHT, _WIDTH), int)
+    for channel, look_up in enumerate(_LOOK_UP):
+        bins = bins * (look_up[-1] + 1) + look_up[lab[..., channel]]
+    stripes = []
+    for top, bottom in _STRIPES:
+        inner = bins[top:bottom, _MARGIN:-_MARGIN]
+        outer = np.hstack([bins[top:bottom, :_MARGIN], bins[top:bottom, -_MARGIN:]])
+        own = np.bincount(inner.ravel(), np.tile(_ACROSS, len(inner)), _BINS)
+        own /= own.sum()
+        around = np.bincount(outer.ravel(), minlength=_BINS) / outer.size
+        # A colour that also fills the margins is more likely the ground than the thing.
+        stripes.append(unit(np.sqrt(own * (own / (own + around + 1e-6)) ** 2)))
+    return unit(np.concatenate(stripes))

@@ -1,0 +1,1 @@
+"""Reading files. Everything that runs a decoder runs behind `guard`."""

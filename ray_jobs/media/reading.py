@@ -1,0 +1,124 @@
+"""One pass over a file: every frame is decoded once, and the chosen ones are handed on."""
+
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import av
+import cv2
+import numpy as np
+
+from memory_schema.observations import Background, Gap, Reading, Sample, Signals
+from memory_schema.settings import Perception
+from ray_jobs.media.container import is_indexed, main_streams, open_container
+from ray_jobs.media.decoding import Decoding
+from ray_jobs.media.guard import Unreadable
+from ray_jobs.media.health import Health
+from ray_jobs.media.pictures import Pictures
+from ray_jobs.media.sampler import Sampler, thumbnail_size
+from ray_jobs.media.sound import Sound
+from ray_jobs.media.subtitles import EmbeddedSubtitles
+
+# Crops for the embedder gain little from more, and each pixel must cross to another process.
+_PICTURE_PX = 1280
+_REPORT_EVERY_S = 0.25
+
+
+class Chosen(NamedTuple):
+    sample: Sample
+    rgb: np.ndarray
+
+
+class Finished(NamedTuple):
+    reading: Reading
+    background: Background | None
+
+
+def read(
+    path: str, settings: Perception, background: Background | None
+) -> Iterator[Chosen | float | Finished]:
+    """Yield the chosen frames, now and then the seconds done so far, and last the summary."""
+    cv2.setNumThreads(1)
+    with open_container(path) as container:
+        video, audio = main_streams(container)
+        sound = Sound(container, audio) if audio else None
+        texts = [
+            (stream.index, EmbeddedSubtitles(container, stream))
+            for stream in container.streams.subtitles
+            if stream.codec_context
+        ]
+        listeners: dict[int, Any] = dict(texts) | ({audio.index: sound} if audio else {})
+        decoding = Decoding(container, video, listeners)
+        sampler, health = Sampler(settings, background), Health()
+        pictures = Pictures(video) if video else None
+        size = (0, 0)
+        reported = time.monotonic()
+        for time_s, frame in decoding:
+            if pictures and frame and ((due := sampler.is_due(time_s)) or frame.key_frame):
+                size = size if any(size) else pictures.shown_size(frame)
+                thumbnail = pictures.grey(frame, thumbnail_size(*size))
+                if due and (reason := sampler.judge(time_s, thumbnail)):
+                    checksum = zlib.crc32(pictures.specks(frame).tobytes())
+                    sample = Sample(
+                        at_s=time_s, reason=reason, checksum=checksum, shift_xy=sampler.shift_xy
+                    )
+                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX))
+                specks = pictures.specks(frame)
+                health.watch(time_s, thumbnail, specks, bool(frame.key_frame), sampler.moving)
+            if time.monotonic() - reported > _REPORT_EVERY_S:
+                reported = time.monotonic()
+                yield time_s
+
+        if not (decoding.frames if video else sound and sound.end_s):
+            raise Unreadable("damaged or truncated: not one frame of it decodes")
+        damage = decoding.finish()
+        gaps = [*decoding.gaps, *health.finish(decoding.end_s)]
+        if sound and sound.end_s > decoding.end_s + 1 or sound and not video:
+            gaps.append(Gap(state="sound_only", start_s=decoding.end_s, end_s=sound.end_s))
+        reading = Reading(
+            duration_s=round(max([decoding.end_s, *(gap.end_s for gap in gaps)]), 4),
+            pictured_s=round(decoding.end_s, 4),
+            width_px=size[0],
+            height_px=size[1],
+            frame_rate=decoding.frame_rate,
+            gaps=gaps,
+            damage=damage,
+            cues=[cue for _, subtitles in texts for cue in subtitles.cues],
+            signals=Signals(
+                motion_times_s=sampler.motion_times_s,
+                motion=bytes(sampler.motion),
+                loudness=sound.loudness() if sound else b"",
+            ),
+        )
+        yield Finished(reading, sampler.background(decoding.end_s) if video else None)
+
+
+def reopen(path: str, at_s: float) -> Iterator[Chosen | None]:
+    """Yield None to show life, and last the full-size frame that a player shows at `at_s`."""
+    for seek in (True, False):
+        with open_container(path) as container:
+            video, _ = main_streams(container)
+            if not video:
+                raise Unreadable("it has sound but no picture")
+            decoding = Decoding(container, video, {})
+            assert decoding.clock
+            # Elsewhere a frame's time depends on every frame before it.
+            if seek and is_indexed(container) and container.start_time is not None:
+                with suppress(av.FFmpegError):
+                    container.seek(decoding.clock.pts(max(at_s - 1, 0)), stream=video)
+            shown = None
+            for count, (time_s, frame) in enumerate(decoding):
+                if time_s > at_s + 5e-5 and (shown or seek):
+                    break
+                shown = time_s, frame
+                if count % 100 == 0:
+                    yield None
+            if shown and (frame := shown[1]):
+                pictures = Pictures(video)
+                checksum = zlib.crc32(pictures.specks(frame).tobytes())
+                sample = Sample(at_s=shown[0], reason="first", checksum=checksum)
+                yield Chosen(sample, pictures.rgb(frame))
+                return
+    raise Unreadable("damaged: not one frame of it decodes")

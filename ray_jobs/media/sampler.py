@@ -1,0 +1,121 @@
+"""Choose the frames that the models see: many in motion, a few at rest, hardly any when idle."""
+
+import cv2
+import numpy as np
+
+from memory_schema.observations import MOTION_GRID, Background, Reason
+from memory_schema.settings import Perception
+
+_THUMBNAIL_PIXELS = 256 * 144
+# Changed thumbnail pixels, in patches of at least 2x2, that make motion. Thin outlines, as of
+# someone who sways or of a flickering edge, do not count.
+_MOTION_PIXELS = 8
+_PATCH = np.ones((2, 2), np.uint8)
+# A cut changes this share of the picture at once, and far more than the frames before it did.
+_CUT_SHARE = 0.4
+_CUT_RISE = 2.5
+# Less change than this is never the camera's own movement.
+_PAN_SHARE = 0.04
+# How long the base rate goes on after the last change.
+_SETTLE_S = 2.0
+_EPSILON_S = 1e-3
+
+
+def thumbnail_size(width_px: int, height_px: int) -> tuple[int, int]:
+    scale = (_THUMBNAIL_PIXELS / (width_px * height_px)) ** 0.5
+    return max(round(width_px * scale), 8), max(round(height_px * scale), 8)
+
+
+class Sampler:
+    def __init__(self, settings: Perception, background: Background | None) -> None:
+        self._settings = settings
+        self._tick = -1
+        self._sampled: np.ndarray | None = None
+        self._previous: np.ndarray | None = None
+        self._previous_share = 0.0
+        self._sampled_s = self._changed_s = 0.0
+        self._started = False
+        self.moving = False
+        self.shift_xy = (0.0, 0.0)
+        self.motion_times_s: list[float] = []
+        self.motion = bytearray()
+        if background:
+            pixels = np.frombuffer(background.thumbnail, np.uint8)
+            self._sampled = self._previous = pixels.reshape(-1, background.width_px)
+            self._sampled_s = -background.since_sample_s
+            self._changed_s = -background.since_change_s
+
+    def is_due(self, time_s: float) -> bool:
+        """Say whether this frame is worth a look, which holds for `motion_fps` frames a second."""
+        tick = int((time_s + _EPSILON_S) * max(self._settings.motion_fps, self._settings.base_fps))
+        due, self._tick = tick > self._tick, tick
+        return due
+
+    def judge(self, time_s: float, thumbnail: np.ndarray) -> Reason | None:
+        self.shift_xy = (0.0, 0.0)
+        reason = self._reason(time_s, thumbnail)
+        self._previous, self._started = thumbnail, True
+        if reason and reason != "carried":
+            self._sampled, self._sampled_s = thumbnail, time_s
+        return reason
+
+    def background(self, end_s: float) -> Background | None:
+        if self._sampled is None:
+            return None
+        return Background(
+            thumbnail=self._sampled.tobytes(),
+            width_px=self._sampled.shape[1],
+            since_sample_s=round(end_s - self._sampled_s, 3),
+            since_change_s=round(end_s - self._changed_s, 3),
+        )
+
+    def _reason(self, time_s: float, thumbnail: np.ndarray) -> Reason | None:
+        if (
+            self._sampled is None
+            or self._previous is None
+            or self._sampled.shape != thumbnail.shape
+        ):
+            self._changed_s = time_s
+            return "first"
+        step = self._changed(self._previous, thumbnail)
+        share, before = cv2.countNonZero(step) / step.size, self._previous_share
+        self._previous_share = share
+        if share * step.size >= _MOTION_PIXELS:
+            self.motion_times_s.append(time_s)
+            self.motion += cv2.resize(step, MOTION_GRID, interpolation=cv2.INTER_AREA).tobytes()
+
+        # Against the last sampled frame, so that slow movement adds up until it counts.
+        drift = step if self._sampled is self._previous else self._changed(self._sampled, thumbnail)
+        patches = cv2.morphologyEx(drift, cv2.MORPH_OPEN, _PATCH)
+        self.moving = cv2.countNonZero(patches) >= _MOTION_PIXELS
+        if self.moving:
+            self._changed_s = time_s
+            if cv2.countNonZero(drift) > _PAN_SHARE * drift.size:
+                self.shift_xy = self._pan(self._sampled, thumbnail, cv2.countNonZero(drift))
+            sudden = share > max(_CUT_SHARE, _CUT_RISE * before)
+            return "cut" if sudden and not any(self.shift_xy) else "motion"
+        waited_s = time_s - self._sampled_s + _EPSILON_S
+        if time_s - self._changed_s < _SETTLE_S and waited_s >= 1 / self._settings.base_fps:
+            return "base"
+        if waited_s >= self._settings.idle_every_s:
+            return "idle"
+        return None if self._started else "carried"
+
+    def _pan(self, before: np.ndarray, after: np.ndarray, changed: int) -> tuple[float, float]:
+        """Return the slide of the whole picture, if one explains much of the change."""
+        height, width = before.shape
+        window = cv2.createHanningWindow((width, height), cv2.CV_32F)
+        (x, y), _ = cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32), window)
+        slide = np.array([[1, 0, x], [0, 1, y]])
+        slid = cv2.warpAffine(before, slide, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        if cv2.countNonZero(self._changed(slid, after)) > 0.7 * changed:
+            return 0.0, 0.0
+        return round(x / width, 4), round(y / height, 4)
+
+    def _changed(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """Return a mask of what differs, once a change of light over the whole view is allowed."""
+        ratios = (after[::6, ::6] + np.float32(8)) / (before[::6, ::6] + np.float32(8))
+        gain = float(np.clip(np.median(ratios), 0.8, 1.25))
+        relit = cv2.convertScaleAbs(before, alpha=gain, beta=8 * (gain - 1))
+        contrast = self._settings.motion_contrast
+        return cv2.threshold(cv2.absdiff(relit, after), contrast, 255, cv2.THRESH_BINARY)[1]

@@ -1,0 +1,56 @@
+"""Read subtitles, embedded or beside the file, as timed words."""
+
+import html
+from contextlib import suppress
+from typing import Any
+
+import av
+import pysubs2
+from av.container import InputContainer
+
+from memory_schema.archive_paths import open_file
+from memory_schema.observations import Cue
+from ray_jobs.media.guard import Unreadable
+
+MAX_SUBTITLE_BYTES = 50_000_000
+
+
+def _cue(start_s: float, end_s: float, marked_up: str) -> list[Cue]:
+    text = " ".join(html.unescape(pysubs2.SSAEvent(text=marked_up).plaintext).split())
+    return [Cue(start_s=start_s, end_s=max(start_s, end_s), text=text)] if text else []
+
+
+def read_sidecar(path: str) -> list[Cue]:
+    with open_file(path) as file:
+        content = file.read(MAX_SUBTITLE_BYTES + 1)
+    if len(content) > MAX_SUBTITLE_BYTES:
+        raise Unreadable(f"subtitles over the limit of {MAX_SUBTITLE_BYTES // 10**6} MB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unreadable("subtitles that are not UTF-8; save them as UTF-8") from None
+    form = path.rpartition(".")[2].lower()
+    events = pysubs2.SSAFile.from_string("\n".join(text.splitlines()), format_=form).events
+    if not events and text.strip().removeprefix("WEBVTT").strip():
+        raise Unreadable(f"subtitles without one time stamp in {form.upper()} form")
+    return [cue for e in events for cue in _cue(e.start / 1000, e.end / 1000, e.text)]
+
+
+class EmbeddedSubtitles:
+    def __init__(self, container: InputContainer, stream: Any) -> None:
+        self._stream = stream
+        self._origin_s = (container.start_time or 0) / 1e6
+        self.cues: list[Cue] = []
+        self.end_s = 0.0
+
+    def hear(self, packet: av.Packet) -> None:
+        if packet.pts is None:
+            return
+        start_s = float(packet.pts * self._stream.time_base) - self._origin_s
+        self.end_s = start_s + float((packet.duration or 0) * self._stream.time_base)
+        with suppress(av.FFmpegError):
+            for line in self._stream.codec_context.decode(packet):
+                # FFmpeg gives every text format as an ASS line, whose ninth field is the text.
+                if ass := getattr(line, "ass", b""):
+                    text = ass.decode(errors="replace").split(",", 8)[-1]
+                    self.cues += _cue(start_s, self.end_s, text)

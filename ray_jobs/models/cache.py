@@ -1,0 +1,52 @@
+"""Models compiled for the CPU, built once and kept. Loading one needs no torch."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from memory_schema.errors import LongtakeError
+from memory_schema.ids import content_id
+from ray_jobs.models.weights import fetch, split
+
+# Raise this when `export` writes something different.
+EXPORT_VERSION = 1
+
+log = logging.getLogger("longtake")
+
+
+def compiled(role: str, model: str) -> Path:
+    """Return the folder that holds the pinned model's compiled form."""
+    root = Path(os.environ.get("LONGTAKE_CACHE") or platformdirs.user_cache_path("longtake"))
+    folder = root / "models" / content_id(role, model, EXPORT_VERSION, version("openvino")[:4])
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                _build(role, model, folder)
+    return folder
+
+
+def _build(role: str, model: str, folder: Path) -> None:
+    weights = fetch(role, model)
+    name = split(model)[0]
+    log.info("Compiling the %s %s for this CPU (once; up to a minute).", role, name)
+    draft = folder.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    # In a process of its own, so that torch's gigabytes are given back before indexing starts.
+    command = [sys.executable, "-P", "-m", "ray_jobs.models.export", role, str(weights), str(draft)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+        raise LongtakeError(
+            f"Cannot use {name} as the {role} ({cause[:200]}); docs/models.md lists the kinds "
+            "that work."
+        )
+    draft.rename(folder)

@@ -1,0 +1,88 @@
+"""Convert a model to OpenVINO and quantise it: `python -m ... ROLE WEIGHTS FOLDER`."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import cv2
+import nncf
+import numpy as np
+import openvino
+import torch
+from skimage import data
+
+from memory_schema.errors import LongtakeError
+from ray_jobs.models import networks
+
+
+def _calibration_pictures(width: int, height: int) -> list[np.ndarray]:
+    """Photographs, whole and as mosaics, so that large and small things set the value ranges.
+
+    They are the same everywhere, so results do not depend on which footage came first.
+    """
+    photos = [data.astronaut(), data.coffee(), data.chelsea(), data.rocket()]
+    photos += [data.stereo_motorcycle()[0], np.dstack([data.camera()] * 3)]
+    rng = np.random.default_rng(0)
+
+    def mosaic(across: int) -> np.ndarray:
+        size = (width // across, height // across)
+        tiles = [cv2.resize(photos[at], size) for at in rng.integers(len(photos), size=across**2)]
+        return np.vstack([np.hstack(tiles[row::across]) for row in range(across)])
+
+    pictures = [*photos, *map(mosaic, (2, 2, 2, 4, 4, 4))]
+    return [cv2.resize(picture, (width, height))[None] for picture in pictures]
+
+
+def _convert(network: Any, example: Any, free_axes: tuple[int, ...] = ()) -> Any:
+    shapes = ({axis: torch.export.Dim.AUTO for axis in free_axes},) if free_axes else None
+    with torch.no_grad():
+        return openvino.convert_model(
+            torch.export.export(network, (example,), dynamic_shapes=shapes)
+        )
+
+
+def export_detector(weights: Path, folder: Path) -> dict[str, Any]:
+    network = networks.detector(weights)
+    fixed = network.facts["fixed_size"]
+    pictures = _calibration_pictures(*(fixed or (640, 480)))
+    model = _convert(network, torch.from_numpy(pictures[0]), () if fixed else (1, 2))
+    # This mode leaves additions and normalisations in full precision, which also spares the box
+    # arithmetic at the end of a convolutional detector.
+    quantised = nncf.quantize(
+        model,
+        nncf.Dataset(pictures),
+        model_type=nncf.ModelType.TRANSFORMER,
+        subset_size=len(pictures),
+    )
+    openvino.save_model(quantised, folder / "detector.xml")
+    return dict(network.facts)
+
+
+def export_embedder(weights: Path, folder: Path) -> dict[str, Any]:
+    image, text, facts = networks.embedder(weights)
+    side = facts["side_px"]
+    for name, network, example in (
+        ("image", image, torch.zeros(1, side, side, 3, dtype=torch.uint8)),
+        ("text", text, torch.zeros(1, facts["tokens"], dtype=torch.int64)),
+    ):
+        # Weights only: quantising the activations too turns the vectors by over 20 degrees.
+        model = nncf.compress_weights(_convert(network, example))
+        openvino.save_model(model, folder / f"{name}.xml")
+    vocabulary = [*weights.glob("tokenizer.model"), *weights.glob("spiece.model")]
+    shutil.copyfile(vocabulary[0], folder / "tokenizer.model")
+    return facts
+
+
+def main(role: str, weights: str, folder: str) -> None:
+    export = {"detector": export_detector, "embedder": export_embedder}[role]
+    try:
+        facts = export(Path(weights), Path(folder))
+    except LongtakeError as error:
+        sys.exit(str(error))
+    Path(folder, "facts.json").write_text(json.dumps(facts))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

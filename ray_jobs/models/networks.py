@@ -1,0 +1,119 @@
+"""The torch side of each model: plain tensors in and out, the same for export and for CUDA."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from memory_schema.errors import LongtakeError
+
+
+class TransformersDetector(torch.nn.Module):
+    """(batch, height, width, RGB) bytes -> class scores, and boxes as fractional cx, cy, w, h."""
+
+    def __init__(self, weights: Path) -> None:
+        from transformers import AutoModelForObjectDetection
+
+        super().__init__()
+        self.model = AutoModelForObjectDetection.from_pretrained(weights)
+        processor = json.loads((weights / "preprocessor_config.json").read_text())
+        normalised = processor.get("do_normalize", True)
+        for name, neutral in (("image_mean", 0.0), ("image_std", 1.0)):
+            values = processor[name] if normalised else [neutral] * 3
+            self.register_buffer(name, 255 * torch.tensor(values).view(1, 3, 1, 1))
+        size, labels = processor["size"], self.model.config.id2label
+        self.facts = {
+            "labels": [labels.get(index, "N/A") for index in range(max(labels) + 1)],
+            "fixed_size": [size["width"], size["height"]] if "width" in str(size) else None,
+            "suppress_overlaps": False,
+        }
+
+    def forward(self, pictures: Any) -> tuple[Any, Any]:
+        pixels = pictures.permute(0, 3, 1, 2).to(self.image_mean.dtype)
+        output = self.model(pixel_values=(pixels - self.image_mean) / self.image_std)
+        logits = output.logits.float()
+        # The original DETR has a last class for "nothing"; its successors score each class alone.
+        has_nothing = logits.shape[-1] > len(self.model.config.id2label)
+        scores = logits.softmax(-1)[..., :-1] if has_nothing else logits.sigmoid()
+        return scores, output.pred_boxes.float()
+
+
+class UltralyticsDetector(torch.nn.Module):
+    """The same interface, for a YOLO checkpoint."""
+
+    def __init__(self, weights: Path) -> None:
+        try:
+            from ultralytics import YOLO
+        except ImportError:
+            raise LongtakeError(
+                "a .pt detector needs Longtake's ultralytics extra, which is AGPL-licensed"
+            ) from None
+
+        super().__init__()
+        self.model = YOLO(weights, task="detect").model.float().fuse(verbose=False)
+        head = self.model.model[-1]
+        head.export = head.dynamic = True
+        self.end_to_end = bool(getattr(self.model, "end2end", False))
+        self.register_buffer("full_scale", torch.tensor(255.0))
+        self.facts = {
+            "labels": list(self.model.names.values()),
+            "fixed_size": None,
+            "suppress_overlaps": True,
+        }
+
+    def forward(self, pictures: Any) -> tuple[Any, Any]:
+        height, width = pictures.shape[1:3]
+        rows = self.model(pictures.permute(0, 3, 1, 2).to(self.full_scale.dtype) / self.full_scale)
+        if self.end_to_end:
+            rows = rows.float()
+            classes = torch.arange(len(self.model.names), device=rows.device)
+            scores = rows[..., 4:5] * (rows[..., 5:6] == classes)
+            centres, sizes = (rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]
+        else:
+            rows = rows.float().transpose(1, 2)
+            scores, centres, sizes = rows[..., 4:], rows[..., :2], rows[..., 2:4]
+        pairs = [(pair[..., 0] / width, pair[..., 1] / height) for pair in (centres, sizes)]
+        return scores, torch.stack([*pairs[0], *pairs[1]], -1)
+
+
+def detector(weights: Path) -> Any:
+    backend = UltralyticsDetector if weights.suffix == ".pt" else TransformersDetector
+    return backend(weights).eval()
+
+
+class ImageTower(torch.nn.Module):
+    """(batch, side, side, RGB) bytes -> vectors."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.tower = model.vision_model
+
+    def forward(self, pictures: Any) -> tuple[Any]:
+        pixels = pictures.permute(0, 3, 1, 2).to(self.tower.dtype) / 127.5 - 1
+        return (self.tower(pixel_values=pixels).pooler_output.float(),)
+
+
+class TextTower(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.tower = model.text_model
+
+    def forward(self, token_ids: Any) -> tuple[Any]:
+        return (self.tower(input_ids=token_ids).pooler_output.float(),)
+
+
+def embedder(weights: Path) -> tuple[Any, Any, dict[str, Any]]:
+    """Return the image tower, the text tower, and what is needed to use them."""
+    from transformers import AutoModel
+
+    model = AutoModel.from_pretrained(weights).eval()
+    if model.config.model_type != "siglip":
+        raise LongtakeError("it is not a fixed-resolution SigLIP model")
+    facts = {
+        "side_px": model.config.vision_config.image_size,
+        "tokens": model.config.text_config.max_position_embeddings,
+        "logit_scale": model.logit_scale.exp().item(),
+        "logit_bias": model.logit_bias.item(),
+    }
+    return ImageTower(model).eval(), TextTower(model).eval(), facts
