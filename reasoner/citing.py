@@ -1,0 +1,66 @@
+"""Turn facts into spans of files as they lie now."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from memory_schema.archive_paths import printable
+from memory_schema.durations import player_time
+from memory_schema.facts import WALL, Camera, Recording, Timed
+from memory_schema.intervals import Interval
+from memory_schema.snapshot import Snapshot
+from memory_schema.sources import locate
+from reasoner.results import Span
+
+
+def wall_time(camera: Camera, time_s: float) -> str | None:
+    if camera.timeline != WALL:
+        return None
+    moment = datetime.fromtimestamp(round(time_s, 3), ZoneInfo(camera.tz))
+    return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")
+
+
+def say_when(span: Span) -> str:
+    name = span.file.rpartition("/")[2]
+    if span.time is None:
+        return f"{player_time(span.start_s)} in {name}"
+    clock = span.time[:19].replace("T", " ")
+    return f"{clock} on {span.camera} ({player_time(span.start_s)} in {name})"
+
+
+class Citer:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._cameras = {(camera.name, camera.timeline): camera for camera in snapshot.cameras}
+        self._locate = cache(lambda recording: locate(snapshot.ledger, recording))
+
+    def fields(self, fact: Timed) -> dict[str, Any]:
+        path, state = self._locate(fact.recording)
+        return {
+            "camera": fact.camera,
+            "file": printable(path),
+            "start_s": round(fact.media_s, 4),
+            "end_s": round(fact.media_s + fact.to_s - fact.from_s, 4),
+            "time": wall_time(self._cameras[fact.camera, fact.timeline], fact.from_s),
+            "source": state,
+        }
+
+    def span(self, fact: Timed) -> Span:
+        return Span(**self.fields(fact))
+
+    def during(self, camera: str, timeline: str, window: Interval) -> Span | None:
+        """Cite a camera's footage from the first moment of the window that it has."""
+        found = self._snapshot.first(
+            Recording,
+            "n.camera = $camera AND n.timeline = $timeline AND n.to_s > $start AND n.from_s <= $stop",
+            camera=camera,
+            timeline=timeline,
+            start=float(window[0]),
+            stop=float(window[1]),
+        )
+        if found is None:
+            return None
+        from_s = max(window[0], found.from_s)
+        update = {"from_s": from_s, "to_s": window[1], "media_s": from_s - found.from_s}
+        return self.span(found.model_copy(update=update))

@@ -1,0 +1,166 @@
+"""Carry out a plan: find what fits it, in the time that it asks about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from memory_schema.facts import Camera, Keyframe, Recording, Sighting, Timed, Triple
+from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract, total_s
+from memory_schema.snapshot import Snapshot
+from reasoner.coverage import Covered
+from reasoner.grammar import Plan
+from reasoner.matching import POSSIBLE, SURE, Matcher, TextEncoder
+
+_PICTURES = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    """A stay in a view or zone, or a stretch of pictures, that fits the plan."""
+
+    fact: Timed
+    entity: str
+    score: float
+    # The moment of the plan's action.
+    at_s: float
+
+
+@dataclass
+class Findings:
+    windows: dict[str, list[Interval]] = field(default_factory=dict)
+    sure: list[Found] = field(default_factory=list)
+    possible: list[Found] = field(default_factory=list)
+    # The indexed part of the time asked about, by camera, and the seconds that are not indexed.
+    watched: list[tuple[Camera, Interval]] = field(default_factory=list)
+    missing_s: float = 0.0
+    steps: list[str] = field(default_factory=list)
+
+
+def find(
+    snapshot: Snapshot, encoder: Callable[[str], TextEncoder], plan: Plan, now_s: float
+) -> Findings:
+    findings = Findings()
+    subject = plan.subject
+    with snapshot.reading():
+        _lay_out_time(snapshot, plan, now_s, findings)
+        found = _stays(snapshot, plan, findings) if subject.noun and findings.watched else []
+    if subject.noun:
+        findings.steps.append(f"Stays labelled {' or '.join(subject.noun.labels)}: {len(found)}.")
+    cameras = [camera.name for camera in plan.cameras]
+
+    if found and subject.description:
+        tracks = [each.fact.track for each in found if isinstance(each.fact, Sighting)]
+        scores = dict(Matcher(snapshot, encoder, subject).tracks(len(tracks), subject=tracks))
+        # A track without a vector was never looked at, so it cannot be ruled out.
+        found = [
+            Found(each.fact, each.entity, min(each.score, scores.get(track, POSSIBLE)), each.at_s)
+            for each, track in zip(found, tracks, strict=True)
+        ]
+        findings.steps.append(f"Compared their looks with “{subject.description}”.")
+    elif (
+        findings.watched and not found and (not subject.noun or subject.noun.labels != ("person",))
+    ):
+        # The detector misses many small and odd things, so whole pictures get a second look.
+        if not subject.noun or not _labelled_anywhere(snapshot, plan):
+            scores = dict(Matcher(snapshot, encoder, subject).pictures(_PICTURES, camera=cameras))
+            ceiling = SURE - 0.01 if subject.noun else 1.0
+            found = _pictures(snapshot, {id: min(s, ceiling) for id, s in scores.items()}, findings)
+            findings.steps.append(f"Compared whole pictures with “{subject.name}”.")
+    findings.sure = [each for each in found if each.score >= SURE]
+    findings.possible = [each for each in found if POSSIBLE <= each.score < SURE]
+    return findings
+
+
+def _lay_out_time(snapshot: Snapshot, plan: Plan, now_s: float, findings: Findings) -> None:
+    covered = Covered(snapshot)
+    for camera in plan.cameras:
+        if not (extent := covered.extent(camera)):
+            continue
+        is_clip = bool(plan.when.phrase) and _is_clip(snapshot, camera, extent)
+        windows = findings.windows[camera.id] = plan.when.windows(camera, extent, is_clip, now_s)
+        indexed = covered.indexed(camera)
+        for start_s, end_s in windows:
+            window = start_s, max(end_s, start_s + 1e-3)
+            findings.watched += [(camera, span) for span in clip(indexed, window)]
+            holes = [hole for hole in subtract(window, indexed) if hole[1] - hole[0] > SEAM_S]
+            findings.missing_s += total_s(holes)
+    findings.steps.append(
+        f"Searched {total_s(span for _, span in findings.watched):.0f} s of indexed footage on "
+        f"{', '.join(camera.name for camera in plan.cameras[:8]) or 'no camera'}."
+    )
+
+
+def _is_clip(snapshot: Snapshot, camera: Camera, extent: Interval) -> bool:
+    first = snapshot.first(Recording, "n.camera = $camera", camera=camera.name)
+    return bool(first and first.to_s >= extent[1] - SEAM_S)
+
+
+def _in_windows(windows: list[Interval], start_s: float, end_s: float) -> bool:
+    return any(start_s <= b and a <= end_s for a, b in windows)
+
+
+def _stays(snapshot: Snapshot, plan: Plan, findings: Findings) -> list[Found]:
+    assert plan.subject.noun
+    windows = {(c.name, c.timeline): findings.windows.get(c.id, []) for c in plan.cameras}
+    spans = [span for each in windows.values() for span in each]
+    during = "n.camera IN $cameras AND n.to_s >= $start AND n.from_s <= $stop"
+    values = {
+        "cameras": [name for name, _ in windows],
+        "start": float(min(a for a, _ in spans)),
+        "stop": float(max(b for _, b in spans)),
+    }
+    labels = list(plan.subject.noun.labels)
+    sightings = snapshot.find(Sighting, f"n.label IN $labels AND {during}", labels=labels, **values)
+    if plan.zone:
+        where = f"n.predicate = 'in_zone' AND n.value = $zone AND {during}"
+        by_track = {sighting.track: sighting for sighting in sightings}
+        triples = snapshot.find(Triple, where, zone=plan.zone, **values)
+        sightings = _in_zone(by_track, triples)
+    found = []
+    for stay in sightings:
+        start_s, end_s, seen = {
+            "present": (stay.from_s, stay.to_s, True),
+            "enter": (stay.from_s, stay.from_s, stay.entered),
+            "exit": (stay.to_s, stay.to_s, stay.exited),
+        }[plan.action]
+        if seen and _in_windows(windows.get((stay.camera, stay.timeline), []), start_s, end_s):
+            found.append(Found(stay, stay.entity, stay.confidence, start_s))
+    return sorted(found, key=lambda each: (each.at_s, each.fact.id))
+
+
+def _in_zone(by_track: dict[str, Sighting], triples: list[Triple]) -> list[Sighting]:
+    """Return the parts of the stays that were spent in the zone."""
+    parts: list[Sighting] = []
+    latest: dict[str, int] = {}
+    for triple in triples:
+        if stay := by_track.get(triple.subject):
+            update = triple.model_dump(include={"id", "from_s", "to_s", "recording", "media_s"})
+            update["entered"] = stay.entered or triple.from_s > stay.from_s + 1
+            update["exited"] = stay.exited or triple.to_s < stay.to_s - 1
+            at = latest.get(stay.track)
+            # Triples end with their hour; the stay does not.
+            if at is not None and triple.from_s - parts[at].to_s < SEAM_S:
+                going_on = {name: update[name] for name in ("to_s", "exited")}
+                parts[at] = parts[at].model_copy(update=going_on)
+            else:
+                latest[stay.track] = len(parts)
+                parts.append(stay.model_copy(update=update))
+    return parts
+
+
+def _labelled_anywhere(snapshot: Snapshot, plan: Plan) -> bool:
+    assert plan.subject.noun
+    where = "n.label IN $labels AND n.camera IN $cameras"
+    labels, cameras = list(plan.subject.noun.labels), [camera.name for camera in plan.cameras]
+    return snapshot.first(Sighting, where, labels=labels, cameras=cameras) is not None
+
+
+def _pictures(snapshot: Snapshot, scores: dict[str, float], findings: Findings) -> list[Found]:
+    ids = [id for id, score in scores.items() if score >= POSSIBLE]
+    windows = {(c.name, c.timeline): merge(findings.windows[c.id]) for c, _ in findings.watched}
+    return [
+        Found(keyframe, "", scores[keyframe.id], keyframe.from_s)
+        for keyframe in snapshot.find(Keyframe, "n.id IN $ids", ids=ids)
+        if _in_windows(
+            windows.get((keyframe.camera, keyframe.timeline), []), keyframe.from_s, keyframe.to_s
+        )
+    ]
