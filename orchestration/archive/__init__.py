@@ -1,0 +1,1 @@
+"""From files as they lie on disk to recordings with a camera and a time."""

@@ -1,0 +1,94 @@
+"""The `recordings` stage: find what is new in the archives, and give it a camera and a time."""
+
+from contextlib import closing
+
+from memory_schema.archive_paths import printable
+from memory_schema.errors import LongtakeError
+from memory_schema.ledger.files import Entry, Problem
+from orchestration.archive.admission import Admission
+from orchestration.archive.placement import save_device
+from orchestration.archive.scan import is_folder, scan
+from orchestration.archive.settling import still_growing
+from orchestration.archive.sidecars import take_in_subtitles
+from orchestration.workspace import Workspace
+from ray_jobs.media.guard import Guard
+
+# Files are entered in the ledger this many at a time, so that an interrupted run keeps its work.
+_BATCH = 2000
+
+
+def take_in(workspace: Workspace, rehearsal: bool = False) -> int:
+    """Return how many recordings are new. A rehearsal reads headers only, and hashes nothing."""
+    ledger, request = workspace.ledger, workspace.request
+    with ledger.transaction():
+        for device in ledger.recordings.devices():
+            save_device(ledger, device, workspace.settings)
+    if not request.paths:
+        return 0
+    new, subtitles = _survey(workspace)
+    with ledger.transaction():
+        for device in ledger.recordings.devices():
+            if request.tz and device.name in workspace.outcome.devices:
+                zoned = device.model_copy(update={"local_tz": request.tz})
+                save_device(ledger, zoned, workspace.settings)
+
+    added = 0
+    growing = still_growing(new, workspace.settings.settle_s)
+    with closing(Guard(workspace.settings.decode_deadline_s)) as guard:
+        admission = Admission(workspace, guard, rehearsal)
+        for first in range(0, len(new), _BATCH):
+            found = []
+            for at, entry in enumerate(new[first : first + _BATCH], first):
+                workspace.progress("Reading headers", at, len(new))
+                found.append((entry, None if entry.path in growing else admission.examine(entry)))
+            with ledger.transaction():
+                added += admission.enter(found)
+    with ledger.transaction():
+        take_in_subtitles(workspace, subtitles)
+    return added
+
+
+def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[str]]]]:
+    """Return the files that are new, and the subtitles to read with the media beside each."""
+    ledger, request, outcome = workspace.ledger, workspace.request, workspace.outcome
+    wants_devices = request.synced or any(
+        request.tz and device.local_tz != request.tz for device in ledger.recordings.devices()
+    )
+    old_problems = ledger.files.problems()
+    new, subtitles, refused = [], [], {}
+    for listing in scan(request.paths):
+        refused |= listing.refused
+        known = ledger.files.in_folder(listing.folder) if listing.media else {}
+        before = len(new)
+        for entry in listing.media:
+            size, stamp, recording = known.get(entry.path) or (None, None, None)
+            if (size, stamp) != entry[1:]:
+                new.append(entry)
+                continue
+            if problem := old_problems.get(entry.path):
+                outcome.problems[entry.path] = problem
+            if recording:
+                outcome.unchanged += 1
+                if wants_devices and (source := ledger.recordings.get(recording)):
+                    outcome.devices.add(source.device)
+        beside = [entry.path for entry in listing.media]
+        subtitles += [
+            (entry, beside)
+            for entry in listing.subtitles
+            if beside and (len(new) > before or known.get(entry.path, ())[:2] != entry[1:])
+        ]
+    if not (new or refused or outcome.unchanged or outcome.problems):
+        raise LongtakeError(
+            f"There is no video in {', '.join(map(printable, request.paths))}; name a folder that "
+            "holds some, or name a file directly if its extension is unusual."
+        )
+    roots = tuple(f"{path}/" for path in request.paths)
+    with ledger.transaction():
+        for path in filter(is_folder, request.paths):
+            ledger.files.add_archive(path)
+        for path in old_problems.keys() - outcome.problems.keys():
+            if f"{path}/".startswith(roots):
+                ledger.files.set_problem(path, None)
+        for path, reason in refused.items():
+            workspace.report(path, Problem(state="damaged", reason=reason))
+    return new, subtitles

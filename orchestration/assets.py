@@ -1,0 +1,118 @@
+"""The stages as Dagster assets. The ledger, not Dagster, decides what within each is stale."""
+
+from collections import Counter
+from typing import Any
+
+import dagster as dg
+
+from memory_schema.ids import content_id
+from orchestration.archive.intake import take_in
+from orchestration.archive.scan import normalise
+from orchestration.archive.syncing import synchronise
+from orchestration.stages import cameras, entities, episodes, extraction, semantics, views
+from orchestration.stages.fold import Stage
+from orchestration.stages.release import drafts, release
+from orchestration.workspace import Request, Workspace
+
+Held = dg.ResourceParam[Workspace]
+
+
+class IndexConfig(dg.Config):
+    paths: list[str] | None = None
+    """Files, folders or URLs. Left out: every folder that was indexed before."""
+    synced: bool = False
+    camera: str | None = None
+    use_mtime: bool = False
+    tz: str | None = None
+    perceive: bool = True
+    reason: str = "index"
+
+
+def _result(workspace: Workspace, stage: str, counts: dict[str, Any]) -> dg.MaterializeResult[None]:
+    version = content_id(stage, workspace.ledger.parts.data_version(stage))
+    return dg.MaterializeResult(data_version=dg.DataVersion(version), metadata=counts)
+
+
+def _refresh(workspace: Workspace, stage: Stage[Any]) -> dg.MaterializeResult[None]:
+    workspace.progress(f"Building {stage.name}", 0, 0)
+    changed = stage.refresh(workspace)
+    rows = Counter(
+        type(fact).__name__ for _, part in drafts(workspace, stage.name) for fact in part.facts()
+    )
+    return _result(workspace, stage.name, {"hours_changed": len(changed), **rows})
+
+
+@dg.asset(code_version="1", kinds={"sqlite"})
+def recordings(workspace: Held, config: IndexConfig) -> dg.MaterializeResult[None]:
+    """One row is one distinct file content, with its camera and its place in time."""
+    paths = workspace.ledger.files.archives() if config.paths is None else config.paths
+    workspace.request = Request(**dict(config) | {"paths": tuple(map(normalise, paths))})
+    new = take_in(workspace)
+    outcome = workspace.outcome
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(workspace.ledger.recordings.fingerprint()),
+        metadata={"new": new, "unchanged": outcome.unchanged, "problems": len(outcome.problems)},
+    )
+
+
+@dg.asset(deps=[recordings], code_version=str(extraction.VERSION), kinds={"ray", "parquet"})
+def sampled_frames(workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is a frame that was chosen, and why, with what the models found in it."""
+    reasons = extraction.observe(workspace)
+    counts = {"files": workspace.outcome.indexed, "frames": reasons.total(), **reasons}
+    return _result(workspace, extraction.STAGE, counts)
+
+
+@dg.asset(deps=[sampled_frames], code_version=str(views.STAGE.version), kinds={"parquet"})
+def view_triples(workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is a track in one view, or a timed statement about one."""
+    synchronise(workspace)
+    cameras.refresh(workspace)
+    return _refresh(workspace, views.STAGE)
+
+
+@dg.asset(deps=[view_triples], code_version=str(entities.STAGE.version), kinds={"parquet"})
+def global_entities(workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is a person or thing, or the link to it from one of its tracks."""
+    return _refresh(workspace, entities.STAGE)
+
+
+@dg.asset(deps=[global_entities], code_version=str(episodes.STAGE.version), kinds={"parquet"})
+def episodic_layer(workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is an event, or an episode of activity."""
+    return _refresh(workspace, episodes.STAGE)
+
+
+@dg.asset(deps=[episodic_layer], code_version=str(semantics.STAGE.version), kinds={"parquet"})
+def semantic_layer(workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is how long two kinds of thing shared a view in one hour."""
+    return _refresh(workspace, semantics.STAGE)
+
+
+@dg.asset(deps=[semantic_layer], code_version="1", kinds={"neo4j", "qdrant"})
+def memory_version(
+    context: dg.AssetExecutionContext, workspace: Held
+) -> dg.MaterializeResult[None]:
+    """One row is a published version. A run that changes no fact makes none."""
+    workspace.progress("Publishing", 0, 0)
+    published = release(workspace, context.run.run_id)
+    head = workspace.ledger.versions.head()
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(head.delta if head else "empty"),
+        metadata={
+            "version": head.version if head else 0,
+            "published": published is not None,
+            **(head.counts if head else {}),
+        },
+    )
+
+
+ASSETS = [
+    recordings,
+    sampled_frames,
+    view_triples,
+    global_entities,
+    episodic_layer,
+    semantic_layer,
+    memory_version,
+]

@@ -1,0 +1,2 @@
+def estimate(workspace, sources):
+    return 0, 0

@@ -1,0 +1,1 @@
+"""The stages after perception. Each is a plain function of one scope."""

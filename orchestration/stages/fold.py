@@ -1,0 +1,74 @@
+"""Bring a stage up to date, one stale hour at a time.
+
+A stage's part for an hour depends on that hour's input and on what the previous hour's part left
+open, and on nothing else. So footage indexed in pieces gives the same parts as footage indexed at
+once, and an update costs the hours it touches.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from memory_schema.ids import content_id
+from memory_schema.ledger.parts import Scope
+from memory_schema.record import Part
+from memory_schema.settings import Tracking
+from orchestration.workspace import Workspace
+
+ORDER = ("view_triples", "global_entities", "episodic_layer", "semantic_layer")
+
+
+class HourPart(Part):
+    # What is unfinished at the end of the hour. It is handed to the next, and not published.
+    open: list[Any] = []
+
+    def is_empty(self) -> bool:
+        return not any(value for _, value in self if isinstance(value, list))
+
+
+HourPartT = TypeVar("HourPartT", bound=HourPart)
+
+
+@dataclass(frozen=True)
+class Stage(Generic[HourPartT]):
+    name: str
+    # Raise this when `build` gives something different.
+    version: int
+    output: type[HourPartT]
+    build: Callable[[Workspace, Scope, list[Any]], HourPartT]
+
+    def current(self, workspace: Workspace, scope: Scope) -> HourPartT | None:
+        digest = workspace.ledger.parts.current(self.name, scope)
+        return workspace.read(self.name, digest, self.output) if digest else None
+
+    def in_slot(self, workspace: Workspace, scope: Scope) -> list[HourPartT]:
+        digests = workspace.ledger.parts.in_slot(self.name, scope)
+        return [workspace.read(self.name, digest, self.output) for digest in digests]
+
+    def refresh(self, workspace: Workspace) -> list[Scope]:
+        """Return the scopes whose parts changed."""
+        ledger, settings = workspace.ledger, workspace.settings
+        zones = {name: section.zones for name, section in settings.cameras.items() if section.zones}
+        recipe = content_id("recipe", self.version, settings.only(Tracking).model_dump(), zones)
+        position = ORDER.index(self.name)
+        with ledger.transaction():
+            ledger.parts.adopt_recipe(self.name, recipe, ORDER[0])
+        changed = []
+        while scope := ledger.parts.first_stale(self.name):
+            previous, old = (
+                self.current(workspace, scope.shifted(-1)),
+                self.current(workspace, scope),
+            )
+            part = self.build(workspace, scope, previous.open if previous else [])
+            digest = None if part.is_empty() else workspace.folder.record.put(self.name, part)
+            with ledger.transaction():
+                ledger.parts.mark_fresh(self.name, scope)
+                if digest == ledger.parts.current(self.name, scope):
+                    continue
+                ledger.parts.replace(self.name, scope, digest)
+                for later in ORDER[position + 1 :]:
+                    ledger.parts.mark_stale(later, [scope._replace(camera="")])
+                if part.open != (old.open if old else []):
+                    ledger.parts.mark_stale(self.name, [scope.shifted(1)])
+            changed.append(scope)
+        return changed

@@ -1,0 +1,139 @@
+"""One camera's recordings around one hour, laid end to end as a single stream."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from memory_schema.facts import Coverage, CoverageState
+from memory_schema.ids import content_id
+from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract
+from memory_schema.ledger.parts import Scope
+from memory_schema.ledger.recordings import Source
+from memory_schema.observations import Observed
+from orchestration.archive.placement import MARGIN_S
+from orchestration.workspace import Workspace
+
+# Anything shorter is a fade, a flash or a held frame, and no fault of the camera.
+_SHORTEST_S = {"black": 2.0, "frozen": 5.0}
+
+
+@dataclass(frozen=True)
+class Piece:
+    source: Source
+    observed: Observed
+    space: str
+    # Where two recordings overlap, the earlier one has the time.
+    owns: Interval
+
+    def has(self, media_s: float, window: Interval) -> bool:
+        """Say whether this moment of the file is its own and lies in the window."""
+        time_s = self.source.from_s + media_s
+        return max(self.owns[0] - 1e-3, window[0]) <= time_s < window[1]
+
+
+class Footage:
+    def __init__(self, workspace: Workspace, scope: Scope) -> None:
+        self.scope = scope
+        window = scope.window[0] - MARGIN_S, scope.window[1] + MARGIN_S
+        self.pieces: list[Piece] = []
+        reached_s = -np.inf
+        for source in workspace.ledger.recordings.during(scope.camera, scope.timeline, window):
+            if source.observed and source.to_s > reached_s:
+                part, observed = workspace.observed(source)
+                # A name's time is rounded, so a small overlap is not footage seen twice.
+                start_s = reached_s if reached_s - source.from_s > SEAM_S else source.from_s
+                self.pieces.append(Piece(source, observed, part.embedder, (start_s, source.to_s)))
+                reached_s = source.to_s
+        self._starts_s = [piece.owns[0] for piece in self.pieces]
+
+    @cached_property
+    def size_px(self) -> tuple[int, int]:
+        readings = (piece.observed.reading for piece in self.pieces)
+        return next(((r.width_px, r.height_px) for r in readings if r.width_px), (1, 1))
+
+    @cached_property
+    def samples(self) -> list[tuple[float, Any]]:
+        rows = [
+            (piece.source.from_s + sample.at_s, sample)
+            for piece in self.pieces
+            for sample in piece.observed.samples
+            if piece.has(sample.at_s, (-np.inf, np.inf))
+        ]
+        return sorted(rows, key=lambda row: row[0])
+
+    @cached_property
+    def sample_times_s(self) -> np.ndarray:
+        return np.array([time_s for time_s, _ in self.samples])
+
+    @cached_property
+    def cuts_s(self) -> list[float]:
+        return [time_s for time_s, sample in self.samples if sample.reason == "cut"]
+
+    @cached_property
+    def _pan(self) -> np.ndarray:
+        inside = self.sample_times_s >= self.scope.window[0]
+        shifts = np.array([sample.shift_xy for _, sample in self.samples]).reshape(-1, 2)
+        return np.cumsum(shifts * inside[:, None], axis=0)
+
+    def pan_at(self, times_s: np.ndarray) -> np.ndarray:
+        """Return how far the picture has slid since the hour began."""
+        return self._pan[np.searchsorted(self.sample_times_s, times_s + 1e-4) - 1]
+
+    def piece_at(self, time_s: float) -> Piece:
+        return self.pieces[max(bisect_right(self._starts_s, time_s + 1e-4) - 1, 0)]
+
+    def at(self, time_s: float) -> dict[str, Any]:
+        """Return the fields that place a fact at this moment."""
+        source = self.piece_at(time_s).source
+        return {
+            "camera": self.scope.camera,
+            "timeline": self.scope.timeline,
+            "from_s": round(time_s, 4),
+            "recording": source.id,
+            "media_s": round(min(max(time_s - source.from_s, 0), source.duration_s), 4),
+        }
+
+    @cached_property
+    def states(self) -> dict[CoverageState, list[Interval]]:
+        found: dict[Any, list[Interval]] = defaultdict(list)
+        for piece in self.pieces:
+            for gap in piece.observed.reading.gaps:
+                span = piece.source.from_s + gap.start_s, piece.source.from_s + gap.end_s
+                found[gap.state] += clip([span], piece.owns)
+        recorded = merge((piece.owns for piece in self.pieces), SEAM_S)
+        states: dict[CoverageState, list[Interval]] = {}
+        taken: list[Interval] = []
+        for state in ("damaged", "never_recorded", "sound_only", "black", "frozen"):
+            bridge_s = {"frozen": SEAM_S + 0.5, "black": 0.5}.get(state, 0.01)
+            spans = merge(found[state], bridge_s)
+            spans = [(a, b) for a, b in spans if b - a >= _SHORTEST_S.get(state, 0)]
+            states[state] = [rest for span in spans for rest in subtract(span, taken)]
+            taken += spans
+        states["indexed"] = [rest for span in recorded for rest in subtract(span, taken)]
+        return states
+
+    @cached_property
+    def watched(self) -> list[Interval]:
+        return merge([*self.states["indexed"], *self.states["frozen"]], 0.01)
+
+    def is_watched(self, start_s: float, end_s: float) -> bool:
+        """Say whether one unbroken shot shows all of this time."""
+        if bisect_right(self.cuts_s, start_s) != bisect_right(self.cuts_s, end_s):
+            return False
+        return any(a <= start_s and end_s <= b for a, b in self.watched)
+
+    def coverage(self) -> list[Coverage]:
+        return [
+            Coverage(
+                id=content_id("coverage", self.scope, start_s, state),
+                state=state,
+                to_s=round(end_s, 4),
+                **self.at(start_s),
+            )
+            for state, spans in self.states.items()
+            for start_s, end_s in clip(spans, self.scope.window)
+        ]

@@ -1,0 +1,46 @@
+"""The `memory_version` stage: publish what the other stages have drafted and the checks passed."""
+
+from collections.abc import Iterator
+
+from memory_schema.errors import LongtakeError
+from memory_schema.facts import Fact
+from memory_schema.ledger.versions import Version
+from memory_schema.observations import SampledFrames
+from memory_schema.publishing import publish
+from memory_schema.record import Part
+from orchestration.stages import cameras, entities, episodes, extraction, semantics, views
+from orchestration.workspace import Workspace
+
+HOURLY = (views.STAGE, entities.STAGE, episodes.STAGE, semantics.STAGE)
+OUTPUTS: dict[str, type[Part]] = {
+    extraction.STAGE: SampledFrames,
+    cameras.STAGE: cameras.Cameras,
+    **{stage.name: stage.output for stage in HOURLY},
+}
+
+
+def drafts(workspace: Workspace, stage: str) -> Iterator[tuple[str, Part]]:
+    for _, _, digest in workspace.ledger.parts.drafts(stage):
+        yield digest, workspace.read(stage, digest, OUTPUTS[stage])
+
+
+def release(workspace: Workspace, run_id: str) -> Version | None:
+    """Return the new version, or None if no fact has changed."""
+    ledger, settings = workspace.ledger, workspace.settings
+    if unfinished := ledger.parts.unfinished_stages():
+        raise LongtakeError(
+            f"Nothing was published, because {', '.join(unfinished)} has not finished or not "
+            "passed its checks; run the whole index job."
+        )
+    labels: set[str] = set()
+
+    def arriving() -> Iterator[tuple[str, Fact]]:
+        for stage in OUTPUTS:
+            for digest, part in drafts(workspace, stage):
+                labels.update(part.labels if isinstance(part, SampledFrames) else ())
+                yield from ((digest, fact) for fact in part.facts())
+
+    reason = workspace.request.reason
+    return publish(
+        workspace.folder, ledger, settings, arriving(), reason=reason, run_id=run_id, labels=labels
+    )

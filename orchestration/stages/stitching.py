@@ -1,0 +1,163 @@
+"""Join tracklets into tracks, with hindsight: across occlusions, misses and file boundaries."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory_schema.boxes import centres, iou, sizes
+from memory_schema.settings import Tracking
+from orchestration.stages.trails import End, Trail
+
+P = dict(p0=0.25, p1=0.25, col=12.0, size=0.2, gap=0.25, limit=4.0, short=0.3, vel=0.3)
+
+# Two tracklets of one thing may overlap this long, while the detector gives it two boxes.
+_OVERLAP_S = 0.5
+# Whoever reaches the edge of the picture has left, unless they are back this soon.
+_EDGE = 0.015
+_EDGE_RETURN_S = 1.0
+_SAME_PLACE_IOU = 0.5
+_SAME_LOOK = 0.85
+
+
+@dataclass(frozen=True)
+class View:
+    """What stitching needs to know of the camera."""
+
+    aspect: float
+    cuts_s: Sequence[float]
+
+
+def stitch(trails: list[Trail], view: View, settings: Tracking) -> list[Trail]:
+    """Make the surest links first, so that the doubtful ones are judged on longer trails."""
+    for reach_s, share in (
+        (0.5, 0.3),
+        (1.5, 0.6),
+        (settings.hidden_s, 1.0),
+        (settings.hidden_s, 1.0),
+    ):
+        trails = _link(trails, view, min(reach_s, settings.hidden_s), P["limit"] * share)
+    return _link_still(trails, settings.hidden_still_s)
+
+
+def _link(trails: list[Trail], view: View, reach_s: float, limit: float) -> list[Trail]:
+    trails = sorted(trails, key=lambda trail: (trail.head.time_s, trail.stay.id))
+    starts_s = [trail.head.time_s for trail in trails]
+    candidates = []
+    for at, first in enumerate(trails):
+        end_s = first.tail.time_s
+        last_s = end_s + reach_s
+        if (cut := bisect_right(view.cuts_s, first.times_s[-1])) < len(view.cuts_s):
+            last_s = min(last_s, view.cuts_s[cut] - 1e-3)
+        nearby = range(
+            max(bisect_left(starts_s, end_s - _OVERLAP_S), at + 1), bisect_right(starts_s, last_s)
+        )
+        for other in nearby:
+            if (cost := _cost(first, trails[other], view.aspect)) < limit:
+                candidates.append((cost, at, other))
+
+    following: dict[int, int] = {}
+    taken: set[int] = set()
+    for _, at, other in sorted(candidates):
+        if at not in following and other not in taken:
+            following[at] = other
+            taken.add(other)
+    joined = []
+    for at, trail in enumerate(trails):
+        if at not in taken:
+            while at in following:
+                at = following[at]
+                trail = trail.then(trails[at])
+            joined.append(trail)
+    return joined
+
+
+def _at_edge(box: np.ndarray, velocity: np.ndarray) -> bool:
+    """Say whether the box touches an edge of the picture that it is heading out through."""
+    outward = np.r_[-velocity, velocity] > 0.05 * np.tile(sizes(box), 2)
+    return bool((outward & (np.r_[box[:2], 1 - box[2:]] < _EDGE)).any())
+
+
+def _cost(first: Trail, second: Trail, aspect: float) -> float:
+    """Roughly the negative log-likelihood that the second trail continues the first."""
+    if first.is_person != second.is_person or second.carried:
+        return np.inf
+    tail, head = first.tail, second.head
+    if second.tail.time_s <= tail.time_s:
+        return np.inf
+    gap_s = head.time_s - tail.time_s
+    if gap_s > _EDGE_RETURN_S and (
+        _at_edge(first.boxes[-1], tail.velocity) or _at_edge(second.boxes[0], -head.velocity)
+    ):
+        return np.inf
+    square = np.array([aspect, 1])
+    size_a, size_b = (sizes(end.box) * square for end in (tail, head))
+    scale = (size_a.max() + size_b.max()) / 2
+    weights = np.array([_trust(tail), _trust(head)])
+    velocity = weights @ [tail.velocity, head.velocity] / max(weights.sum(), 0.5)
+    miss = (centres(head.box) - centres(tail.box) - velocity * gap_s) * square / scale
+    spread = P["p0"] + P["p1"] * abs(gap_s) ** 0.8
+    turn = (tail.velocity - head.velocity) * square / scale * weights.min()
+    fewest = min(first.stay.frames, second.stay.frames)
+    return float(
+        miss @ miss / (2 * spread**2)
+        + P["vel"] * (turn @ turn) / (1 + abs(gap_s))
+        + P["gap"] * 2 * np.log(spread / P["p0"])
+        + np.log(size_a[1] / size_b[1]) ** 2 / (2 * (P["size"] + 0.05 * abs(gap_s)) ** 2)
+        + P["col"] * (1 - first.colours @ second.colours) * fewest / (fewest + 3)
+        + P["short"] * 3 / (fewest + 2)
+    )
+
+
+def _trust(end: End) -> float:
+    return min(end.span_s / 0.8, 1.0)
+
+
+def _link_still(trails: list[Trail], reach_s: float) -> list[Trail]:
+    """Join trails that rest in one place, however long they were hidden in between."""
+    joined: list[Trail] = []
+    resting: list[int] = []
+    for trail in sorted(trails, key=lambda trail: (trail.head.time_s, trail.stay.id)):
+        start_s = trail.head.time_s
+        resting = [at for at in resting if joined[at].stay.to_s > start_s - reach_s]
+        match = None
+        if resting and not trail.carried and is_at_rest(trail, trail.head):
+            fits = iou(trail.head.box[None], np.array([joined[at].tail.box for at in resting]))[0]
+            for rank in np.argsort(-fits, kind="stable"):
+                earlier = joined[resting[rank]]
+                if fits[rank] < _SAME_PLACE_IOU:
+                    break
+                if _may_rest_on(earlier, trail):
+                    match = resting[rank]
+                    break
+        if match is None:
+            match = len(joined)
+            joined.append(trail)
+        else:
+            joined[match] = joined[match].then(trail)
+            resting.remove(match)
+        if is_at_rest(joined[match], joined[match].tail):
+            resting.append(match)
+    return joined
+
+
+def is_at_rest(trail: Trail, end: End) -> bool:
+    slow = (np.abs(end.velocity) < 0.1 * sizes(end.box)).all()
+    return not trail.moved or bool(slow and _trust(end) == 1)
+
+
+def _may_rest_on(earlier: Trail, later: Trail) -> bool:
+    if earlier.is_person != later.is_person:
+        return False
+    if not earlier.moved and not later.moved and not earlier.is_person:
+        # The light may have changed, so the colours prove nothing.
+        return True
+    if (
+        earlier.moved != later.moved
+        and min(earlier.stay.frames, later.stay.frames) < 3
+        and later.head.time_s - earlier.tail.time_s > 3
+    ):
+        return False
+    apart = later.head.time_s > earlier.tail.time_s - _OVERLAP_S
+    return bool(apart and earlier.colours @ later.colours > _SAME_LOOK)

@@ -1,0 +1,158 @@
+"""From one hour's tracklets to the tracks that deserve belief."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from memory_schema.boxes import sizes
+from memory_schema.ids import content_id
+from memory_schema.observations import MOTION_GRID
+from memory_schema.settings import Tracking
+from orchestration.stages.footage import Footage
+from orchestration.stages.stitching import View, stitch
+from orchestration.stages.trails import Stay, Trail, Vote
+
+Q = dict(weak=0.2, echo=0.4, den=0.5, frames=3, es=0.95)
+# An arrival or departure was seen only if the view was watched for this long beside it.
+_WITNESS_S = 0.5
+_TAIL_S = 2.0
+
+
+def follow(footage: Footage, carried: list[Stay], settings: Tracking) -> list[Trail]:
+    """Return this hour's trails, each with its stay brought up to date."""
+    fresh = _without_echoes(list(_tracklets(footage, settings)))
+    width, height = footage.size_px
+    trails = stitch(
+        [*map(_resume, carried), *fresh], View(width / height, footage.cuts_s), settings
+    )
+    ends_s = {stay.id: stay.to_s for stay in carried}
+    movers = sorted((t for t in trails if t.moved), key=lambda trail: trail.times_s[0])
+    return [_judge(t, ends_s.get(t.stay.id), footage, movers) for t in trails]
+
+
+def overlapping(trails: list[Trail]) -> Iterator[tuple[Trail, Trail]]:
+    """Yield each pair that shares some time, the earlier first."""
+    trails = sorted(trails, key=lambda trail: (trail.times_s[0], trail.stay.id))
+    starts_s = [trail.times_s[0] for trail in trails]
+    for at, first in enumerate(trails):
+        for second in trails[at + 1 : bisect_left(starts_s, first.stay.to_s)]:
+            yield first, second
+
+
+def _tracklets(footage: Footage, settings: Tracking) -> Iterator[Trail]:
+    for piece in footage.pieces:
+        source = piece.source
+        for tracklet in piece.observed.tracklets:
+            times_s = source.from_s + np.array(tracklet.times_s)
+            if source.from_s + tracklet.until_s <= piece.owns[0]:
+                continue
+            # Of footage seen twice, keep the box that holds when the file's own time begins.
+            first = max(int(np.searchsorted(times_s, piece.owns[0], "right")) - 1, 0)
+            times_s = np.maximum(times_s[first:], piece.owns[0])
+            scores, boxes = np.array(tracklet.scores[first:]), tracklet.boxes()[first:]
+            sure = int((scores >= settings.track_score).sum())
+            hopeless = scores.mean() < settings.track_score - Q["weak"] and sure < 2
+            if hopeless or not footage.scope.window[0] <= times_s[0] < footage.scope.window[1]:
+                continue
+            stay = Stay(
+                id=content_id("track", source.id, tracklet.times_s[0], tracklet.boxes_xyxy[0]),
+                recording=source.id,
+                media_s=round(times_s[0] - source.from_s, 4),
+                from_s=round(times_s[0], 4),
+                to_s=round(source.from_s + tracklet.until_s, 4),
+                votes=[Vote(label=tracklet.label, weight=scores.sum())],
+                frames=len(scores),
+                sure_frames=sure,
+                score=scores.mean(),
+                space=piece.space,
+                **tracklet.model_dump(include={"colours_f16", "vector_f16", "crop_quality"}),
+            )
+            yield Trail(stay, times_s, boxes, boxes - np.tile(footage.pan_at(times_s), 2))
+
+
+def _resume(stay: Stay) -> Trail:
+    boxes = np.array(stay.tail_xyxy)
+    return Trail(stay, np.array(stay.tail_times_s), boxes, boxes, carried=True)
+
+
+def _covered(boxes: np.ndarray, times_s: np.ndarray, by: Trail, of_smaller: bool) -> np.ndarray:
+    """Return the share of each box that the other trail's box covers at that time."""
+    other = by.boxes_at(times_s)
+    corners = np.maximum(boxes[:, :2], other[:, :2]), np.minimum(boxes[:, 2:], other[:, 2:])
+    area = sizes(boxes).prod(axis=1)
+    area = np.minimum(area, sizes(other).prod(axis=1)) if of_smaller else area
+    present = (times_s >= by.times_s[0]) & (times_s < by.stay.to_s)
+    return present * (corners[1] - corners[0]).clip(0).prod(axis=1) / area
+
+
+def _without_echoes(trails: list[Trail]) -> list[Trail]:
+    """Drop a doubtful tracklet that lies on a better one: a second box for half of one thing."""
+    shares = {id(trail): np.zeros(len(trail.times_s)) for trail in trails}
+    for pair in overlapping(trails):
+        weak, strong = sorted(pair, key=lambda trail: trail.stay.score * trail.stay.frames**0.02)
+        doubtful = weak.stay.score < Q["es"] or weak.stay.frames <= Q["frames"]
+        if doubtful and weak.is_person == strong.is_person:
+            share = _covered(weak.boxes, weak.times_s, strong, of_smaller=True)
+            np.maximum(shares[id(weak)], share, out=shares[id(weak)])
+    return [trail for trail in trails if shares[id(trail)].mean() < Q["echo"]]
+
+
+def _judge(
+    trail: Trail, carried_to_s: float | None, footage: Footage, movers: list[Trail]
+) -> Trail:
+    stay = trail.stay
+    if stay.to_s == carried_to_s:
+        return trail
+    first, last = np.searchsorted(
+        footage.sample_times_s, [(carried_to_s or stay.from_s) - 1e-3, stay.to_s - 1e-3]
+    )
+    times_s = footage.sample_times_s[first:last]
+    missed_s = times_s[~np.isin(times_s.round(3), trail.times_s.round(3))]
+    boxes, hidden = trail.boxes_at(missed_s), np.zeros(len(missed_s), bool)
+    for mover in movers if len(missed_s) else ():
+        if mover.times_s[0] > missed_s[-1]:
+            break
+        if mover is not trail and mover.stay.to_s > missed_s[0] and mover.stay.frames > Q["frames"]:
+            hidden |= _covered(boxes, missed_s, mover, of_smaller=False) > 0.5
+    chances = stay.chances + len(times_s) - int(hidden.sum())
+
+    # In a picture that hardly changes, a thing is sampled once or twice however long it stays.
+    enough = Q["frames"] if stay.to_s - stay.from_s < 1 else min(Q["frames"], chances)
+    believed = stay.sure_frames >= max(enough, Q["den"] * chances, 1)
+    arrived = footage.is_watched(stay.from_s - _WITNESS_S, stay.from_s)
+    arrived = arrived and (trail.moved or _changed_at_once(footage, stay.from_s, trail.boxes[0]))
+    left = footage.is_watched(stay.to_s - 1e-3, stay.to_s + _WITNESS_S)
+    left = left and (trail.moved or _changed_at_once(footage, stay.to_s, trail.boxes[-1]))
+    tail = trail.times_s >= trail.times_s[-1] - _TAIL_S
+    update = {
+        "chances": chances,
+        "accepted": stay.accepted or believed,
+        "moved": trail.moved,
+        "entered": stay.entered if trail.carried else arrived,
+        "exited": left,
+        "tail_times_s": trail.times_s[tail].tolist(),
+        "tail_xyxy": trail.boxes[tail].tolist(),
+    }
+    return replace(trail, stay=stay.model_copy(update=update))
+
+
+def _changed_at_once(footage: Footage, time_s: float, box: np.ndarray) -> bool:
+    """Tell a thing that appears or vanishes from one that the detector merely starts to notice."""
+    piece = footage.piece_at(time_s)
+    signals = piece.observed.reading.signals
+    at = bisect_left(signals.motion_times_s, time_s - piece.source.from_s - 1e-3)
+    if (
+        at == len(signals.motion_times_s)
+        or signals.motion_times_s[at] + piece.source.from_s > time_s + 1e-3
+    ):
+        return False
+    grid = signals.motion_grids()[at] / 255
+    low, high = (
+        np.floor(box[:2] * MOTION_GRID).astype(int),
+        np.ceil(box[2:] * MOTION_GRID).astype(int),
+    )
+    inside = grid[low[1] : high[1], low[0] : high[0]]
+    # Something passing in front, or a change of light, would also change what lies around it.
+    return bool(inside.mean() > 0.3 and inside.sum() > 0.8 * grid.sum())

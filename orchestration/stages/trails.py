@@ -1,0 +1,155 @@
+"""A trail: one thing's boxes on a camera's timeline, as tracklets are joined into a track."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from memory_schema.boxes import centres, iou, sizes
+from memory_schema.facts import Frozen
+from memory_schema.vectors import pack, unit, unpack
+
+# How much of each end of a trail sets its speed there.
+_END_S = 1.0
+_TICK_S = 0.125
+# A thing has moved once it has been half its size from where it began in this many frames.
+_MOVED_FRAMES = 3
+
+
+class Vote(Frozen):
+    label: str
+    # The sum of the scores of the detections that gave this label.
+    weight: float
+
+
+class Stay(Frozen):
+    """All that later stages, and the next hour, need to know of a track so far."""
+
+    id: str
+    recording: str
+    media_s: float
+    from_s: float
+    to_s: float
+    votes: list[Vote]
+    frames: int
+    sure_frames: int
+    # The sampled frames in which it could have been detected, counted when its hour is done.
+    chances: int = 0
+    score: float
+    accepted: bool = False
+    moved: bool = False
+    entered: bool = False
+    exited: bool = False
+    colours_f16: bytes
+    space: str
+    vector_f16: bytes
+    crop_quality: float
+    # The end of its path, from which it may be continued.
+    tail_times_s: list[float] = []
+    tail_xyxy: list[list[float]] = []
+
+    @property
+    def label(self) -> str:
+        return max(self.votes, key=lambda vote: vote.weight).label
+
+
+@dataclass(frozen=True)
+class End:
+    """One end of a trail, smoothed."""
+
+    time_s: float
+    box: np.ndarray
+    velocity: np.ndarray
+    span_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    stay: Stay
+    times_s: np.ndarray
+    boxes: np.ndarray
+    # The same boxes with the camera's own panning taken out.
+    steady: np.ndarray
+    # Carried in from the previous hour, so that the path starts with its tail from there.
+    carried: bool = False
+
+    @cached_property
+    def is_person(self) -> bool:
+        return self.stay.label == "person"
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        return unpack(self.stay.colours_f16)
+
+    @cached_property
+    def head(self) -> End:
+        return self._end(0, self.times_s <= self.times_s[0] + _END_S)
+
+    @cached_property
+    def tail(self) -> End:
+        return self._end(-1, self.times_s >= self.times_s[-1] - _END_S)
+
+    @cached_property
+    def usual_box(self) -> np.ndarray:
+        return np.median(self.steady, axis=0)
+
+    @cached_property
+    def moved(self) -> bool:
+        if self.stay.moved:
+            return True
+        # Someone who hides part of a thing shifts one edge of its box; moving shifts both.
+        shifts = (self.steady - self.steady[: _MOVED_FRAMES * 2].mean(axis=0)).reshape(-1, 2, 2)
+        both = np.abs(shifts).min(axis=1) * (shifts.prod(axis=1) > 0)
+        away = (both > 0.5 * sizes(self.usual_box)).any(axis=1)
+        away |= iou(self.steady, self.usual_box[None])[:, 0] == 0
+        return bool(away.sum() >= min(_MOVED_FRAMES, max(len(away) // 3, 1)))
+
+    def boxes_at(self, times_s: np.ndarray) -> np.ndarray:
+        return interpolate(self.times_s, self.boxes, times_s)
+
+    def then(self, later: "Trail") -> "Trail":
+        first, second = self.stay, later.stay
+        votes: dict[str, float] = defaultdict(float)
+        for vote in (*first.votes, *second.votes):
+            votes[vote.label] += vote.weight
+        frames = first.frames + second.frames
+        view = max(first, second, key=lambda stay: stay.crop_quality)
+        stay = first.model_copy(
+            update={
+                "to_s": max(first.to_s, second.to_s),
+                "votes": [Vote(label=label, weight=votes[label]) for label in sorted(votes)],
+                "frames": frames,
+                "sure_frames": first.sure_frames + second.sure_frames,
+                "score": (first.score * first.frames + second.score * second.frames) / frames,
+                "colours_f16": pack(
+                    unit(self.colours * first.frames + later.colours * second.frames)
+                ),
+                **view.model_dump(include={"space", "vector_f16", "crop_quality"}),
+            }
+        )
+        new = later.times_s > self.times_s[-1]
+        return replace(
+            self,
+            stay=stay,
+            times_s=np.concatenate([self.times_s, later.times_s[new]]),
+            boxes=np.vstack([self.boxes, later.boxes[new]]),
+            steady=np.vstack([self.steady, later.steady[new]]),
+        )
+
+    def _end(self, index: int, near: np.ndarray) -> End:
+        times_s, boxes = self.times_s[near] - self.times_s[index], self.steady[near]
+        span_s = float(np.ptp(times_s))
+        velocity = np.zeros(2)
+        if len(times_s) >= 3:
+            spread = times_s - times_s.mean()
+            velocity = spread @ centres(boxes) / (spread @ spread)
+        centre = centres(boxes).mean(axis=0) - velocity * times_s.mean()
+        half = np.median(sizes(boxes), axis=0) / 2
+        # A box at rest holds until the next sample; allow one tick for the motion that ended it.
+        time_s = max(self.times_s[-1], self.stay.to_s - _TICK_S) if index else self.times_s[0]
+        return End(float(time_s), np.r_[centre - half, centre + half], velocity, span_s)
+
+
+def interpolate(known_s: np.ndarray, boxes: np.ndarray, wanted_s: np.ndarray) -> np.ndarray:
+    return np.stack([np.interp(wanted_s, known_s, column) for column in boxes.T], axis=-1)

@@ -1,0 +1,23 @@
+"""The code location that `longtake dagster` serves, for the memory in LONGTAKE_MEMORY."""
+
+import os
+from collections.abc import Iterator
+
+import dagster as dg
+
+from memory_schema.folder import MemoryFolder
+from orchestration import jobs
+from orchestration.reading import Reader
+from orchestration.workspace import Workspace, open_workspace
+
+
+@dg.definitions
+def definitions() -> dg.Definitions:
+    folder = MemoryFolder(os.environ["LONGTAKE_MEMORY"])
+
+    @dg.resource
+    def workspace() -> Iterator[Workspace]:
+        with open_workspace(folder, {}) as held:
+            yield held
+
+    return jobs.definitions(workspace, Reader(folder, {}))

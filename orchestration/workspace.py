@@ -1,0 +1,91 @@
+"""What the stages of one run share: a memory held for writing, and what was asked for."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from filelock import Timeout
+
+from memory_schema.folder import MemoryFolder
+from memory_schema.ledger import Ledger
+from memory_schema.ledger.files import Problem
+from memory_schema.ledger.recordings import Source
+from memory_schema.observations import Observed, SampledFrames
+from memory_schema.settings import Settings
+
+log = logging.getLogger("longtake")
+
+# Told what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, float, float], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: tuple[str, ...] = ()
+    synced: bool = False
+    # The user's word on the new files: their camera, and that modification times are end times.
+    camera: str | None = None
+    use_mtime: bool = False
+    # Given for this run, as against remembered: it also corrects files indexed before.
+    tz: str | None = None
+    # False for a correction, which must not set off inference.
+    perceive: bool = True
+    reason: str = "index"
+
+
+@dataclass
+class Outcome:
+    """What a run has to tell its caller, besides what it put in the memory."""
+
+    indexed: int = 0
+    unchanged: int = 0
+    problems: dict[str, Problem] = field(default_factory=dict)
+    # The devices that the run's files belong to. Unchanged files count only where the request
+    # is about them too: when it is synced, or changes their zone.
+    devices: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+    offsets: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Workspace:
+    def __init__(
+        self,
+        folder: MemoryFolder,
+        ledger: Ledger,
+        settings: Settings,
+        progress: Progress = lambda *_: None,
+    ) -> None:
+        self.folder, self.ledger, self.settings, self.progress = folder, ledger, settings, progress
+        self.request = Request()
+        self.outcome = Outcome()
+        self.read = lru_cache(maxsize=32)(folder.record.get)
+
+    def observed(self, source: Source) -> tuple[SampledFrames, Observed]:
+        part = self.read("sampled_frames", source.observed, SampledFrames)
+        return part, next(each for each in part.observed if each.recording == source.id)
+
+    def report(self, path: str, problem: Problem) -> None:
+        self.ledger.files.set_problem(path, problem)
+        self.outcome.problems[path] = problem
+
+
+@contextmanager
+def open_workspace(
+    folder: MemoryFolder, flags: Mapping[str, Any], progress: Progress = lambda *_: None
+) -> Iterator[Workspace]:
+    folder.settings(flags)
+    folder.create()
+    lock = folder.writer_lock()
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Another run is writing to %s; waiting for it to finish.", folder.path)
+        lock.acquire()
+    try:
+        with closing(Ledger(folder.ledger_path)) as ledger:
+            yield Workspace(folder, ledger, folder.settings(flags), progress)
+    finally:
+        lock.release()
