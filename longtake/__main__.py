@@ -1,0 +1,3 @@
+from longtake.cli import main
+
+main()

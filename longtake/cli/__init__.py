@@ -1,0 +1,47 @@
+"""The command line."""
+
+import logging
+import os
+import signal
+import sqlite3
+import sys
+
+import typer
+
+from longtake.cli import reading, serving, writing
+from longtake.cli.output import say
+from memory_schema.errors import LongtakeError, UsageError, first_line
+
+app = typer.Typer(
+    help="Index long, multi-camera video into a memory, and ask it questions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (*writing.COMMANDS, *reading.COMMANDS, *serving.COMMANDS):
+    app.command()(command)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looks up sys.stderr each time, so that the progress bar can lift notices above itself.
+        say(record.getMessage(), error=True)
+
+
+def main() -> None:
+    log = logging.getLogger("longtake")
+    log.setLevel(logging.INFO)
+    log.handlers, log.propagate = [_Notices()], False
+    # Unwinding on SIGTERM marks the Dagster run as ended and stops the child processes.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="longtake")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except LongtakeError as error:
+        say(str(error), error=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except (OSError, sqlite3.OperationalError) as error:
+        say(f"{first_line(error)}; check the disk's free space and permissions.", error=True)
+        sys.exit(1)

@@ -1,0 +1,51 @@
+"""The commands that start a server."""
+
+import os
+import socket
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from longtake.cli.options import Folder, Json
+from longtake.cli.output import show
+from longtake.memory import Memory
+from memory_schema.errors import LongtakeError
+from memory_schema.folder import MemoryFolder
+from orchestration import dagster_home
+
+_HOST = "127.0.0.1"
+
+
+def dagster(
+    port: Annotated[int, Option(min=1, max=65535)] = 3000,
+    memory: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Serve the Dagster UI, with this memory's runs, assets and checks, on loopback."""
+    folder = MemoryFolder(Memory(memory).path)
+    folder.manifest()
+    home = dagster_home.prepare(folder)
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError:
+        raise LongtakeError(f"Port {port} is in use; choose another with --port.") from None
+    show({"url": f"http://{_HOST}:{port}"}, as_json, lambda link: [f"Dagster: {link['url']}"])
+    sys.stdout.flush()
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "dagster_webserver",
+        "--host",
+        _HOST,
+        "--port",
+        str(port),
+    ]
+    command += ["--workspace", str(home / "workspace.yaml"), "--log-level", "warning"]
+    places = {"DAGSTER_HOME": str(home), "LONGTAKE_MEMORY": str(folder.path)}
+    os.execve(sys.executable, command, os.environ | places)
+
+
+COMMANDS = (dagster,)

@@ -1,0 +1,171 @@
+"""The commands that change a memory."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from longtake.cli.options import Folder, Graph, Json, Vectors
+from longtake.cli.output import answer_lines, progress_bar, say, show, table
+from longtake.memory import Memory
+from longtake.reports import IndexReport
+from memory_schema.durations import spoken_duration
+from memory_schema.errors import UsageError
+from memory_schema.wording import counted
+
+if TYPE_CHECKING:
+    from orchestration.archive.rehearsal import DryRun
+
+DEMO_QUESTIONS = (
+    "How many times did someone come in?",
+    "Was there a cat in the yard?",
+    "When did the woman in the orange suit arrive at the door?",
+)
+_SHOWN_NOTES = 20
+
+
+def index(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or URLs.")],
+    memory: Folder = None,
+    as_json: Json = False,
+    tz: Annotated[
+        str | None, Option(metavar="ZONE", help="The zone of local times in names.")
+    ] = None,
+    synced: Annotated[bool, Option("--synced", help="These are views of one scene.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be done.")] = False,
+    describe: Annotated[Literal["none", "auto", "all"], Option(help="Captions.")] = "auto",
+    camera: Annotated[str | None, Option(metavar="NAME", help="The camera of new files.")] = None,
+    pattern: Annotated[str | None, Option(metavar="REGEX", help="How to read file names.")] = None,
+    use_mtime: Annotated[
+        bool, Option("--use-mtime", help="Files with no clock ended when they were last modified.")
+    ] = False,
+    detector: Annotated[str | None, Option(metavar="MODEL", help="A hub name or a path.")] = None,
+    embedder: Annotated[str | None, Option(metavar="MODEL", help="A hub name or a path.")] = None,
+    device: Annotated[Literal["auto", "cpu", "cuda"] | None, Option()] = None,
+    engine: Annotated[Literal["auto", "inline", "ray"] | None, Option()] = None,
+    ray_address: Annotated[str | None, Option(metavar="HOST:PORT", help="A Ray cluster.")] = None,
+    workers: Annotated[int | None, Option(help="How many Ray actors.")] = None,
+    graph: Graph = None,
+    vectors: Vectors = None,
+) -> None:
+    """Index new footage and publish a version.
+
+    Example: longtake index /mnt/recorder --tz Europe/Berlin
+    """
+    if describe == "all":
+        raise UsageError("There is no captioning model yet, so --describe all cannot be honoured.")
+    opened = Memory(
+        memory,
+        pattern=pattern,
+        detector=detector,
+        embedder=embedder,
+        device=device,
+        engine=engine,
+        ray_address=ray_address,
+        workers=workers,
+        graph=graph,
+        vectors=vectors,
+    )
+    request: dict[str, Any] = {"tz": tz, "synced": synced, "camera": camera, "use_mtime": use_mtime}
+    if dry_run:
+        plan = opened.dry_run(paths, **request)
+        show(plan, as_json, _plan_lines)
+        raise Exit(3 if plan.failed else 0)
+    with progress_bar() as progress:
+        report = opened.index(paths, **request, progress=progress)
+    show(report, as_json, _report_lines)
+    raise Exit(3 if report.failed else 0)
+
+
+def clock(
+    camera: Annotated[str, Argument(help="Its name or an alias.")],
+    memory: Folder = None,
+    as_json: Json = False,
+    offset: Annotated[str | None, Option(help="Add this to its times, such as -7m.")] = None,
+    since: Annotated[str | None, Option(help="Only from this time on, by its own clock.")] = None,
+    start: Annotated[str | None, Option(help="When footage without a clock began.")] = None,
+    graph: Graph = None,
+    vectors: Vectors = None,
+) -> None:
+    """Correct a camera's clock in a new version, with no inference.
+
+    Example: longtake clock gate --offset -7m --since 2026-05-04
+    """
+    with progress_bar():
+        opened = Memory(memory, graph=graph, vectors=vectors)
+        report = opened.clock(camera, offset=offset, since=since, start=start)
+    show(report, as_json, lambda done: [f"Version {done.version} has the corrected times."])
+
+
+def demo(memory: Folder = None, as_json: Json = False) -> None:
+    """Stage two cameras of footage, index it, and answer three questions."""
+    from longtake.staging import LENGTH_S, stage
+
+    opened = Memory(memory or Path("longtake-demo"))
+    say(
+        f"This footage is staged: photographs slide past two backdrops for {LENGTH_S} s. "
+        f"It and its memory are in {opened.path}.",
+        error=as_json,
+    )
+    opened.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with progress_bar() as progress:
+        opened.index(stage(opened.path / "staged"), tz="UTC", progress=progress)
+        answers = opened.ask_all(DEMO_QUESTIONS)
+    show(
+        answers,
+        as_json,
+        lambda all: (line for a in all for line in ("", f"> {a.question}", *answer_lines(a))),
+    )
+
+
+def _problem_lines(report: "IndexReport | DryRun") -> Iterator[str]:
+    for heading, problems in (("Failed", report.failed), ("Waiting", report.waiting)):
+        yield from (f"{heading}: {problem.file}: {problem.reason}." for problem in problems)
+
+
+def _some(notes: list[str]) -> Iterator[str]:
+    yield from (f"Doubtful: {note}" for note in notes[:_SHOWN_NOTES])
+    if len(notes) > _SHOWN_NOTES:
+        yield f"There are {len(notes) - _SHOWN_NOTES} more; see --json."
+
+
+def _report_lines(report: IndexReport) -> Iterator[str]:
+    yield from _problem_lines(report)
+    yield from _some(report.notes)
+    for each in report.offsets:
+        fate = "applied" if each.applied else "not applied"
+        yield (
+            f"By {each.basis}, {each.camera} needs {each.offset_s:+.2f} s to agree with "
+            f"{each.reference} (confidence {each.confidence:.2f}; {fate})."
+        )
+    version = f"The memory is at version {report.version}." if report.version else "No version."
+    yield (
+        f"Indexed {counted(report.indexed, 'file')}; {report.unchanged} unchanged. {version} "
+        f"Local time is {report.tz}."
+    )
+
+
+def _plan_lines(plan: "DryRun") -> Iterator[str]:
+    rows = [
+        [
+            c.camera,
+            c.files,
+            f"{c.hours:.2f}",
+            len(c.days),
+            *(c.days[:1] + c.days[-1:] or ["no clock", ""]),
+            c.tz,
+        ]
+        for c in plan.cameras
+    ]
+    yield from table([["camera", "files", "hours", "days", "first", "last", "zone"], *rows])
+    yield from _problem_lines(plan)
+    yield from _some([f"{file.file}: {file.doubt}." for file in plan.files if file.doubt])
+    new = counted(sum(file.new for file in plan.files), "new file")
+    yield (
+        f"{new}: about {spoken_duration(plan.estimate_s)} and "
+        f"{plan.estimate_bytes / 1e6:.1f} MB. Local time is {plan.tz}."
+    )
+
+
+COMMANDS = (demo, index, clock)

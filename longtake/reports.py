@@ -1,0 +1,58 @@
+"""What the commands that write, and `status`, return."""
+
+from datetime import datetime
+
+from reasoner.results import Result
+
+
+class FileProblem(Result):
+    file: str
+    reason: str
+
+
+class ClockOffset(Result):
+    """What must be added to `camera`'s times for it to agree with `reference`."""
+
+    camera: str
+    reference: str
+    offset_s: float
+    confidence: float
+    basis: str
+    applied: bool
+
+
+class IndexReport(Result):
+    # None only while nothing has ever been published.
+    version: int | None
+    indexed: int
+    unchanged: int
+    # Files that could not be read, or only in part. What decoded of them is indexed.
+    failed: list[FileProblem]
+    # Files that are still being written.
+    waiting: list[FileProblem]
+    tz: str
+    notes: list[str]
+    offsets: list[ClockOffset]
+
+
+class CameraStatus(Result):
+    name: str
+    aliases: list[str]
+    tz: str
+    start: str | None
+    end: str | None
+    indexed_s: float
+
+
+class Status(Result):
+    memory: str
+    format: int
+    version: int
+    newest_version: int
+    created_at: datetime
+    reason: str
+    counts: dict[str, int]
+    cameras: list[CameraStatus]
+    models: dict[str, str]
+    graph: str
+    vectors: str
