@@ -155,7 +155,7 @@ class Memory:
         if isinstance(cited, Span):
             if cited.source != "present":
                 raise LongtakeError(f"The footage cited from {cited.file} is {cited.source}.")
-            cited, at_s = cited.file, cited.start_s if at_s is None else at_s
+            return self.frame(cited.file, cited.start_s if at_s is None else at_s)
         return reopen_frame(os.fspath(cited), at_s or 0.0, self._folder.settings(self._flags))
 
     def export_mot(
@@ -184,7 +184,7 @@ class Memory:
                         start=extent and wall_time(camera, extent[0]),
                         end=extent and wall_time(camera, extent[1]),
                         indexed_s=round(total_s(covered.indexed(camera)), 2),
-                        **camera.model_dump(include={"name", "aliases", "tz"}),
+                        **camera.model_dump(include={"name", "aliases", "tz", "offset_s"}),
                     )
                 )
             manifest, head = self._folder.manifest(), snapshot.ledger.versions.head()

@@ -1,5 +1,6 @@
 """The calls that read pixels: reopening a cited frame, and searching with a picture."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def reopen_frame(path: str, at_s: float, settings: Settings) -> np.ndarray:
 
 def search_by_picture(snapshot: Snapshot, image: Path, limit: int) -> list[Match]:
     rgb = reopen_frame(str(image), 0.0, snapshot.settings)
-    vectors = {}
+    vectors: dict[str, Sequence[np.ndarray]] = {}
     for space in snapshot.version.spaces:
         embedder = ImageEmbedder.load(space, "cpu", 2)
         vectors[space] = embedder.embed([embedder.prepare(rgb, keep) for keep in (True, False)])

@@ -39,6 +39,7 @@ class CameraStatus(Result):
     name: str
     aliases: list[str]
     tz: str
+    offset_s: float
     start: str | None
     end: str | None
     indexed_s: float

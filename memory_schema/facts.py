@@ -57,6 +57,8 @@ class Camera(Fact):
     zones: list[str]
     timeline: str
     tz: str
+    # What is added to the times of its newest footage.
+    offset_s: float
 
 
 class Recording(Timed):

@@ -23,7 +23,7 @@ def parse_moment(text: str, tz: str | None, end_of_day: bool = False) -> datetim
         readings = {
             parser.parse(
                 text,
-                default=datetime(*day, *time),  # type: ignore[misc,arg-type]  # noqa: DTZ001
+                default=datetime(*day, *time),  # noqa: DTZ001
                 dayfirst=day_first and not year_first,
             )
             for day, day_first in (((2000, 1, 1), False), ((2004, 3, 3), True))

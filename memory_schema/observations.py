@@ -21,7 +21,7 @@ LOUDNESS_HZ = 50
 class Sample(Frozen):
     at_s: float
     reason: Reason
-    # CRC-32 of the frame's pixels at a grid of points, to prove that a citation reopens this very frame.
+    # CRC-32 of a grid of its pixels, to prove that a citation reopens this very frame.
     checksum: int
     # How far the whole picture slid since the previous sample, as when the camera pans.
     shift_xy: tuple[float, float] = (0.0, 0.0)

@@ -8,7 +8,7 @@ import dagster as dg
 from memory_schema.ids import content_id
 from orchestration.archive.intake import take_in
 from orchestration.archive.scan import normalise
-from orchestration.archive.syncing import synchronise
+from orchestration.archive.syncing import compare_clocks, share_timeline
 from orchestration.stages import cameras, entities, episodes, extraction, semantics, views
 from orchestration.stages.fold import Stage
 from orchestration.stages.release import drafts, release
@@ -35,7 +35,8 @@ def _result(workspace: Workspace, stage: str, counts: dict[str, Any]) -> dg.Mate
 
 def _refresh(workspace: Workspace, stage: Stage[Any]) -> dg.MaterializeResult[None]:
     workspace.progress(f"Building {stage.name}", 0, 0)
-    changed = stage.refresh(workspace)
+    stage.refresh(workspace)
+    changed = workspace.ledger.parts.drafts(stage.name)
     rows = Counter(
         type(fact).__name__ for _, part in drafts(workspace, stage.name) for fact in part.facts()
     )
@@ -46,7 +47,8 @@ def _refresh(workspace: Workspace, stage: Stage[Any]) -> dg.MaterializeResult[No
 def recordings(workspace: Held, config: IndexConfig) -> dg.MaterializeResult[None]:
     """One row is one distinct file content, with its camera and its place in time."""
     paths = workspace.ledger.files.archives() if config.paths is None else config.paths
-    workspace.request = Request(**dict(config) | {"paths": tuple(map(normalise, paths))})
+    asked: dict[str, Any] = dict(config) | {"paths": tuple(map(normalise, paths))}
+    workspace.request = Request(**asked)
     new = take_in(workspace)
     outcome = workspace.outcome
     return dg.MaterializeResult(
@@ -66,7 +68,10 @@ def sampled_frames(workspace: Held) -> dg.MaterializeResult[None]:
 @dg.asset(deps=[sampled_frames], code_version=str(views.STAGE.version), kinds={"parquet"})
 def view_triples(workspace: Held) -> dg.MaterializeResult[None]:
     """One row is a track in one view, or a timed statement about one."""
-    synchronise(workspace)
+    share_timeline(workspace)
+    # Clocks are compared by the tracks, and a corrected clock then moves the tracks.
+    views.STAGE.refresh(workspace)
+    compare_clocks(workspace)
     cameras.refresh(workspace)
     return _refresh(workspace, views.STAGE)
 

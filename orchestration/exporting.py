@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -45,7 +46,8 @@ def mot_rows(
             ).paths:
                 paths[path.track].append(path)
 
-    rate, rows = first.frame_rate, []
+    rate = first.frame_rate
+    rows: list[tuple[Any, ...]] = []
     for sighting in sightings:
         if sighting.camera == name and (own := paths[sighting.track]):
             ends = ((time_s - first.from_s) * rate for time_s in (sighting.from_s, sighting.to_s))

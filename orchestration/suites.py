@@ -103,8 +103,9 @@ def validate(stage: str, table: str, rows: list[Row]) -> list[str]:
     suite = gx.ExpectationSuite(name=f"{stage}.{table}", expectations=expectations)
     results = batches({"dataframe": frame}).validate(suite).results
     return [
-        f"{table}.{result.expectation_config.kwargs['column']} fails "
-        f"{result.expectation_config.type} with {result.result.get('partial_unexpected_list', [])[:3]}"
+        f"{table}.{result.expectation_config.kwargs['column']} "
+        f"fails {result.expectation_config.type} "
+        f"with {result.result.get('partial_unexpected_list', [])[:3]}"
         for result in results
         if not result.success
     ]

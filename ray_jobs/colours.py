@@ -37,7 +37,7 @@ def describe(rgb: np.ndarray, box_xyxy: np.ndarray) -> np.ndarray:
         inner = bins[top:bottom, _MARGIN:-_MARGIN]
         outer = np.hstack([bins[top:bottom, :_MARGIN], bins[top:bottom, -_MARGIN:]])
         own = np.bincount(inner.ravel(), np.tile(_ACROSS, len(inner)), _BINS)
-        own /= own.sum()
+        own = own / own.sum()
         around = np.bincount(outer.ravel(), minlength=_BINS) / outer.size
         # A colour that also fills the margins is more likely the ground than the thing.
         stripes.append(unit(np.sqrt(own * (own / (own + around + 1e-6)) ** 2)))

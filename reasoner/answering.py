@@ -43,7 +43,7 @@ def cannot_read(plan: Plan) -> str:
             return "the question names nothing to look for"
         plain = plan.action == "present" and not plan.zone and plan.at_least == 1
         if plan.want in ("count", "how_long") or not plain:
-            return f"I can search for “{plan.subject.description}”, but the detector does not follow it"
+            return f"I can search for “{plan.subject.description}”, but not follow it"
     if (plan.at_once and plan.want != "whether") or (
         plan.ordinal is not None and plan.want in ("count", "whether")
     ):

@@ -53,7 +53,8 @@ class Citer:
         """Cite a camera's footage from the first moment of the window that it has."""
         found = self._snapshot.first(
             Recording,
-            "n.camera = $camera AND n.timeline = $timeline AND n.to_s > $start AND n.from_s <= $stop",
+            "n.camera = $camera AND n.timeline = $timeline "
+            "AND n.to_s > $start AND n.from_s <= $stop",
             camera=camera,
             timeline=timeline,
             start=float(window[0]),

@@ -55,7 +55,9 @@ class Covered:
         cameras = {(camera.name, camera.timeline): camera for camera in self._snapshot.cameras}
         for name, timeline in self._unpublished.keys() - cameras.keys():
             tz = self._snapshot.settings.camera(name).tz or self._snapshot.settings.tz or "UTC"
-            blank = Camera(id="", name=name, aliases=[], zones=[], timeline=timeline, tz=tz)
+            blank = Camera(
+                id="", name=name, aliases=[], zones=[], timeline=timeline, tz=tz, offset_s=0
+            )
             cameras[name, timeline] = blank
         return [self._report(cameras[key]) for key in sorted(cameras)]
 

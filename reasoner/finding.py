@@ -56,15 +56,11 @@ def find(
             for each, track in zip(found, tracks, strict=True)
         ]
         findings.steps.append(f"Compared their looks with “{subject.description}”.")
-    elif (
-        findings.watched and not found and (not subject.noun or subject.noun.labels != ("person",))
-    ):
-        # The detector misses many small and odd things, so whole pictures get a second look.
-        if not subject.noun or not _labelled_anywhere(snapshot, plan):
-            scores = dict(Matcher(snapshot, encoder, subject).pictures(_PICTURES, camera=cameras))
-            ceiling = SURE - 0.01 if subject.noun else 1.0
-            found = _pictures(snapshot, {id: min(s, ceiling) for id, s in scores.items()}, findings)
-            findings.steps.append(f"Compared whole pictures with “{subject.name}”.")
+    elif findings.watched and not found and _needs_pictures(snapshot, plan):
+        scores = dict(Matcher(snapshot, encoder, subject).pictures(_PICTURES, camera=cameras))
+        ceiling = SURE - 0.01 if subject.noun else 1.0
+        found = _pictures(snapshot, {id: min(s, ceiling) for id, s in scores.items()}, findings)
+        findings.steps.append(f"Compared whole pictures with “{subject.name}”.")
     findings.sure = [each for each in found if each.score >= SURE]
     findings.possible = [each for each in found if POSSIBLE <= each.score < SURE]
     return findings
@@ -147,11 +143,13 @@ def _in_zone(by_track: dict[str, Sighting], triples: list[Triple]) -> list[Sight
     return parts
 
 
-def _labelled_anywhere(snapshot: Snapshot, plan: Plan) -> bool:
-    assert plan.subject.noun
+def _needs_pictures(snapshot: Snapshot, plan: Plan) -> bool:
+    """Before it is denied, a kind of thing that was never detected is looked for in whole views."""
+    if plan.subject.noun is None or plan.subject.noun.labels == ("person",):
+        return bool(plan.subject.description) and plan.subject.noun is None
     where = "n.label IN $labels AND n.camera IN $cameras"
     labels, cameras = list(plan.subject.noun.labels), [camera.name for camera in plan.cameras]
-    return snapshot.first(Sighting, where, labels=labels, cameras=cameras) is not None
+    return snapshot.first(Sighting, where, labels=labels, cameras=cameras) is None
 
 
 def _pictures(snapshot: Snapshot, scores: dict[str, float], findings: Findings) -> list[Found]:

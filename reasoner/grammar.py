@@ -43,9 +43,9 @@ _ACTIONS: list[tuple[str, Action]] = [
 _ATTACHED = ("in", "with", "wearing", "wears", "wear", "dressed", "carrying", "holding")
 # These say how things relate, which a picture of one thing cannot settle.
 _LOGIC = frozenset(
-    """not no nobody none nothing never without except but or after before while when until than more
-    less fewer most least same other another both each every only again together twice once his her
-    their my our your what where why how whose if longest shortest next previous""".split()
+    """not no nobody none nothing never without except but or after before while when until than
+    more less fewer most least same other another both each every only again together twice once his
+    her their my our your what where why how whose if longest shortest next previous""".split()
 )
 _FRAMING = frozenset(
     "view frame picture scene shot sight video footage clip recording room area total".split()
@@ -161,7 +161,8 @@ def _take_place(text: _Text, places: dict[str, str]) -> str | None:
             rf"(?<={verb} ){here}"
             for verb in ("enter", "entered", "enters", "leave", "leaves", "left", "into", "visited")
         )
-        pattern = rf"(?:at|in|on|by|from|through|via) {here}(?! (?:of|{'|'.join(lexicon.GARMENTS)}))|{after_verb}"
+        not_a_place = "|".join(["of", *lexicon.GARMENTS])
+        pattern = rf"(?:at|in|on|by|from|through|via) {here}(?! (?:{not_a_place})\b)|{after_verb}"
         if spelled and text.take(rf"{pattern}|camera {spelled}|{spelled} camera"):
             return places[name]
     return None
@@ -222,7 +223,9 @@ def _attached(words: list[str]) -> tuple[list[str], list[str]]:
         end += 1
     if kept == skip + 1:
         return [], words
-    phrase = ["a" if word == "the" else word for word in words[skip:kept]]
+    phrase = re.sub(
+        r"\bthe (\S+)", lambda m: with_article(m[1]), " ".join(words[skip:kept])
+    ).split()
     # "In" describes only with clothes or a colour; "in the kitchen" names a place.
     if phrase[0] == "in" and phrase[-1] not in (*lexicon.GARMENTS, *lexicon.COLOURS):
         return [], words

@@ -19,7 +19,7 @@ _COUNT = rf"(?:\d+(?:\.\d+)?|{'|'.join(NUMBERS)}|half an?|an?)"
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?)"
 _LENGTH = rf"(?:{_COUNT}\s?{_UNIT}|\d+(?:\.\d+)?\s?s)\b"
 _CLOCK = r"(?:\d\d?(?::\d\d){1,2}(?:\.\d+)?(?:\s?[ap]m)?|\d\d?\s?[ap]m|noon|midday|midnight)\b"
-_INTO = r"(?: mark| in(?:to (?:the )?(?:video|clip|footage|recording))?(?=\W*$| into| ,)| into the \w+)?"
+_INTO = r"(?: mark| in(?=\W*$| ,)| into the (?:video|clip|footage|recording))?"
 _POINT = rf"(?:the )?(?:{_CLOCK}|{_LENGTH}{_INTO})"
 _MONTH = rf"(?:{'|'.join(name.lower() for name in calendar.month_name[1:])}|{'|'.join(_MONTHS)})\b"
 

@@ -107,7 +107,10 @@ class Recordings:
         )
 
     def last_path(self, id: str) -> str:
-        query = "SELECT path FROM recordings WHERE id = ?1 UNION ALL SELECT path FROM former WHERE id = ?1"
+        query = (
+            "SELECT path FROM recordings WHERE id = ?1 "
+            "UNION ALL SELECT path FROM former WHERE id = ?1"
+        )
         return fsdecode(self._db.execute(query, (id,)).fetchone()[0])
 
     def remove(self, id: str) -> None:

@@ -32,9 +32,9 @@ class Devices:
             is_stream = claim.camera_source != "file name" and (claim.clock or claim.scene)
             key = (claim.camera, claim.site, bool(claim.clock)) if is_stream else (source.id,)
             groups[key].append(source)
-        for key, group in groups.items():
+        for identity, group in groups.items():
             claim = group[0].claim
-            device = self._existing(group) if len(key) > 1 else None
+            device = self._existing(group) if len(identity) > 1 else None
             device = device or self._new(claim)
             for source in group:
                 self._add(source, device)

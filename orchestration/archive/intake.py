@@ -55,7 +55,9 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
         request.tz and device.local_tz != request.tz for device in ledger.recordings.devices()
     )
     old_problems = ledger.files.problems()
-    new, subtitles, refused = [], [], {}
+    new: list[Entry] = []
+    refused: dict[str, str] = {}
+    subtitles = []
     for listing in scan(request.paths):
         refused |= listing.refused
         known = ledger.files.in_folder(listing.folder) if listing.media else {}

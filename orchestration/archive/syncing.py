@@ -1,17 +1,173 @@
-"""Put views of one scene on one timeline."""
+"""Put views of one scene on one timeline, and bring their clocks into agreement."""
+
+from itertools import combinations, islice
+
+import numpy as np
 
 from memory_schema.ids import content_id
+from memory_schema.intervals import Interval, overlap_s
+from memory_schema.ledger.parts import scopes_over
+from memory_schema.ledger.recordings import Correction, Device
+from memory_schema.observations import LOUDNESS_HZ
 from orchestration.archive.placement import save_device
+from orchestration.crossview.ground import Ground, Walks
+from orchestration.crossview.offsets import MOTION_REACH_S, STRONG, Estimate, by_motion, by_sound
+from orchestration.stages import views
 from orchestration.workspace import Workspace
 
+_SOUND_S = 600
+_MOTION_S = 60
+# Cameras that nobody called views of one scene are compared once, and only so many in a run.
+_UNASKED_PAIRS = 28
+# Smaller disagreements are within the estimate's own error.
+_NEGLIGIBLE_S = {"sound": 0.03, "motion": 0.2}
 
-def synchronise(workspace: Workspace) -> None:
+
+def share_timeline(workspace: Workspace) -> None:
+    """Views whose clocks are missing, or put them at different times, start together instead."""
     if not workspace.request.synced:
         return
-    ledger = workspace.ledger
-    devices = [d for d in ledger.recordings.devices() if d.name in workspace.outcome.devices]
-    loose = [d for d in devices if not d.clocked]
+    devices = _requested(workspace)
+    if all(_shared(workspace, devices[0], other) for other in devices[1:]):
+        return
+    loose = [device for device in devices if device.named_after_file or not device.clocked]
     scene = next((d.scene for d in loose if d.scene), content_id("views", [d.name for d in loose]))
-    with ledger.transaction():
+    with workspace.ledger.transaction():
         for device in loose:
-            save_device(ledger, device.model_copy(update={"scene": scene}), workspace.settings)
+            save_device(
+                workspace.ledger, device.model_copy(update={"scene": scene}), workspace.settings
+            )
+
+
+def compare_clocks(workspace: Workspace) -> None:
+    """A recorder's times are evidence, so an estimate changes them only in a synced run."""
+    if workspace.request.synced:
+        aligned: list[Device] = []
+        # A clock that was corrected before is a reference, and is not moved again.
+        for device in sorted(_requested(workspace), key=lambda each: not each.corrections):
+            if aligned and not device.corrections:
+                device = _align(workspace, device, aligned)
+            aligned.append(device)
+    elif workspace.outcome.indexed:
+        streams = [d for d in workspace.ledger.recordings.devices() if not d.named_after_file]
+        pairs = (
+            (first, second)
+            for first, second in combinations(streams, 2)
+            if first.name not in second.compared and _shared(workspace, first, second)
+        )
+        for first, second in list(islice(pairs, _UNASKED_PAIRS)):
+            _check(workspace, first, second)
+
+
+def _requested(workspace: Workspace) -> list[Device]:
+    recordings = workspace.ledger.recordings
+    named = (d for d in recordings.devices() if d.name in workspace.outcome.devices)
+    return [device for device in named if recordings.extent(device.camera, device.timeline)]
+
+
+def _shared(workspace: Workspace, first: Device, second: Device) -> Interval | None:
+    a, b = (workspace.ledger.recordings.extent(d.camera, d.timeline) for d in (first, second))
+    if not (a and b) or first.timeline != second.timeline or first.camera == second.camera:
+        return None
+    return (max(a[0], b[0]), min(a[1], b[1])) if overlap_s(a, b) else None
+
+
+def _align(workspace: Workspace, device: Device, references: list[Device]) -> Device:
+    found = []
+    for reference in references[:4]:
+        if estimate := _estimate(workspace, reference, device):
+            found.append((estimate, reference))
+            if estimate.confidence >= STRONG:
+                break
+    if not found:
+        workspace.outcome.notes.append(
+            f"{device.camera}: no shared sound or motion shows how its clock compares with the "
+            "other views'; set it with `longtake clock` if you know."
+        )
+        return device
+    estimate, reference = max(found, key=lambda each: each[0].confidence)
+    applied = estimate.confidence >= STRONG
+    _report(workspace, reference, device, estimate, applied)
+    if applied:
+        offset_s = (
+            estimate.offset_s if abs(estimate.offset_s) >= _NEGLIGIBLE_S[estimate.basis] else 0
+        )
+        correction = Correction(**estimate._asdict())
+        with workspace.ledger.transaction():
+            # The reference is confirmed as it is, so that a later run moves neither again.
+            for each, by_s in ((reference, 0.0), (device, offset_s)):
+                corrections = each.corrections or [correction.model_copy(update={"offset_s": by_s})]
+                corrected = each.model_copy(update={"corrections": corrections})
+                device = save_device(workspace.ledger, corrected, workspace.settings)
+        views.STAGE.refresh(workspace)
+    return device
+
+
+def _check(workspace: Workspace, first: Device, second: Device) -> None:
+    recordings = workspace.ledger.recordings
+    estimate = _estimate(workspace, first, second)
+    if estimate is None:
+        return
+    if estimate.confidence >= STRONG and abs(estimate.offset_s) >= _NEGLIGIBLE_S[estimate.basis]:
+        _report(workspace, first, second, estimate, applied=False)
+    stored = next(device for device in recordings.devices() if device.name == second.name)
+    recordings.put_device(stored.model_copy(update={"compared": [*stored.compared, first.name]}))
+
+
+def _report(
+    workspace: Workspace, reference: Device, device: Device, estimate: Estimate, applied: bool
+) -> None:
+    names = {"camera": device.camera, "reference": reference.camera}
+    workspace.outcome.offsets.append({**names, **estimate._asdict(), "applied": applied})
+
+
+def _estimate(workspace: Workspace, first: Device, second: Device) -> Estimate | None:
+    if not (shared := _shared(workspace, first, second)):
+        return None
+    # The newest footage, so that each run that finds nothing to go by tries different footage.
+    window = max(shared[0], shared[1] - _SOUND_S) - _MOTION_S, shared[1] + _MOTION_S
+    heard = by_sound(*(_loudness(workspace, device, window) for device in (first, second)))
+    if heard and heard.confidence >= STRONG:
+        return heard
+    walks = _walks(workspace, first, second, (max(shared[0], shared[1] - 3600), shared[1]))
+    found = [estimate for estimate in (heard, walks and by_motion(*walks)) if estimate]
+    return max(found, key=lambda estimate: estimate.confidence, default=None)
+
+
+def _loudness(workspace: Workspace, device: Device, window: Interval) -> np.ndarray:
+    grid_s = np.arange(*window, 1 / LOUDNESS_HZ)
+    levels = np.full(len(grid_s), np.nan)
+    for source in workspace.ledger.recordings.during(device.camera, device.timeline, window):
+        if source.observed:
+            own = np.frombuffer(workspace.observed(source)[1].reading.signals.loudness, np.uint8)
+            steps = np.round((grid_s - source.from_s) * LOUDNESS_HZ).astype(int)
+            inside = (steps >= 0) & (steps < len(own))
+            levels[inside] = own[steps[inside]]
+    return levels
+
+
+def _walks(
+    workspace: Workspace, first: Device, second: Device, shared: Interval
+) -> tuple[Walks, Walks] | None:
+    """Return both views' walkers in the minute in which the first has most."""
+    sides = []
+    for device in (first, second):
+        scopes = scopes_over(device.timeline, shared[0] - MOTION_REACH_S, shared[1], device.camera)
+        parts = [part for scope in scopes if (part := views.STAGE.current(workspace, scope))]
+        paths = [p for part in parts for p in part.paths if p.label == "person" and p.moved]
+        ground = Ground.learn(paths, next((p.aspect for p in parts if p.paths), 1.0))
+        if ground is None:
+            return None
+        sides.append((ground, paths))
+    starts_s = np.arange(shared[0], max(shared[1] - _MOTION_S, shared[0]) + 1, _MOTION_S / 4)
+    start_s = max(
+        starts_s,
+        key=lambda at: sum(
+            overlap_s((at, at + _MOTION_S), (p.times_s[0], p.to_s)) for p in sides[0][1]
+        ),
+    )
+    end_s = min(start_s + _MOTION_S, shared[1] + MOTION_REACH_S)
+    return (
+        sides[0][0].walks(sides[0][1], (start_s, end_s)),
+        sides[1][0].walks(sides[1][1], (start_s - MOTION_REACH_S, end_s + MOTION_REACH_S)),
+    )

@@ -34,6 +34,7 @@ def refresh(workspace: Workspace) -> None:
             zones=sorted(section.zones),
             timeline=device.timeline,
             tz=device.tz,
+            offset_s=section.offset + sum(last.offset_s for last in device.corrections[-1:]),
         )
     part = Cameras(cameras=list(cameras.values()))
     digest = workspace.folder.record.put(STAGE, part) if cameras else None

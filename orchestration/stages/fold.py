@@ -45,15 +45,13 @@ class Stage(Generic[HourPartT]):
         digests = workspace.ledger.parts.in_slot(self.name, scope)
         return [workspace.read(self.name, digest, self.output) for digest in digests]
 
-    def refresh(self, workspace: Workspace) -> list[Scope]:
-        """Return the scopes whose parts changed."""
+    def refresh(self, workspace: Workspace) -> None:
         ledger, settings = workspace.ledger, workspace.settings
         zones = {name: section.zones for name, section in settings.cameras.items() if section.zones}
         recipe = content_id("recipe", self.version, settings.only(Tracking).model_dump(), zones)
         position = ORDER.index(self.name)
         with ledger.transaction():
             ledger.parts.adopt_recipe(self.name, recipe, ORDER[0])
-        changed = []
         while scope := ledger.parts.first_stale(self.name):
             previous, old = (
                 self.current(workspace, scope.shifted(-1)),
@@ -70,5 +68,3 @@ class Stage(Generic[HourPartT]):
                     ledger.parts.mark_stale(later, [scope._replace(camera="")])
                 if part.open != (old.open if old else []):
                     ledger.parts.mark_stale(self.name, [scope.shifted(1)])
-            changed.append(scope)
-        return changed

@@ -1,22 +1,33 @@
 """Join tracklets into tracks, with hindsight: across occlusions, misses and file boundaries."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from memory_schema.boxes import centres, iou, sizes
+from memory_schema.boxes import centres, intersections, iou, sizes
 from memory_schema.settings import Tracking
 from orchestration.stages.trails import End, Trail
 
-P = dict(p0=0.25, p1=0.25, col=12.0, size=0.2, gap=0.25, limit=4.0, short=0.3, vel=0.3)
+# The terms of a link's cost, which is roughly a negative log-likelihood. A link that costs more
+# than _LIMIT is not made. Distances are in sizes of the thing itself.
+_LIMIT = 5.0
+_POSITION_SPREAD = 0.25
+_WANDER_PER_S = 0.25
+_SIZE_SPREAD = 0.2
+_COLOUR_COST = 12.0
+_TURN_COST = 0.3
+_GAP_COST = 0.5
+_BREVITY_COST = 0.9
 
 # Two tracklets of one thing may overlap this long, while the detector gives it two boxes.
 _OVERLAP_S = 0.5
 # Whoever reaches the edge of the picture has left, unless they are back this soon.
 _EDGE = 0.015
 _EDGE_RETURN_S = 1.0
+_TAKEOVER_S = 0.75
 _SAME_PLACE_IOU = 0.5
 _SAME_LOOK = 0.85
 
@@ -31,30 +42,40 @@ class View:
 
 def stitch(trails: list[Trail], view: View, settings: Tracking) -> list[Trail]:
     """Make the surest links first, so that the doubtful ones are judged on longer trails."""
-    for reach_s, share in (
-        (0.5, 0.3),
-        (1.5, 0.6),
-        (settings.hidden_s, 1.0),
-        (settings.hidden_s, 1.0),
+    walks_on = partial(_cost, aspect=view.aspect)
+    for cost, reach_s, limit in (
+        (walks_on, 0.5, 0.3 * _LIMIT),
+        (walks_on, 1.5, 0.6 * _LIMIT),
+        (_takes_over, _TAKEOVER_S, 1.0),
+        (walks_on, settings.hidden_s, _LIMIT),
+        (walks_on, settings.hidden_s, _LIMIT),
     ):
-        trails = _link(trails, view, min(reach_s, settings.hidden_s), P["limit"] * share)
+        trails = _link(trails, view.cuts_s, cost, min(reach_s, settings.hidden_s), limit)
     return _link_still(trails, settings.hidden_still_s)
 
 
-def _link(trails: list[Trail], view: View, reach_s: float, limit: float) -> list[Trail]:
+def _link(
+    trails: list[Trail],
+    cuts_s: Sequence[float],
+    cost_of: Callable[[Trail, Trail], float],
+    reach_s: float,
+    limit: float,
+) -> list[Trail]:
     trails = sorted(trails, key=lambda trail: (trail.head.time_s, trail.stay.id))
     starts_s = [trail.head.time_s for trail in trails]
     candidates = []
     for at, first in enumerate(trails):
         end_s = first.tail.time_s
         last_s = end_s + reach_s
-        if (cut := bisect_right(view.cuts_s, first.times_s[-1])) < len(view.cuts_s):
-            last_s = min(last_s, view.cuts_s[cut] - 1e-3)
+        if (cut := bisect_right(cuts_s, first.times_s[-1])) < len(cuts_s):
+            last_s = min(last_s, cuts_s[cut] - 1e-3)
         nearby = range(
             max(bisect_left(starts_s, end_s - _OVERLAP_S), at + 1), bisect_right(starts_s, last_s)
         )
         for other in nearby:
-            if (cost := _cost(first, trails[other], view.aspect)) < limit:
+            second = trails[other]
+            may_follow = first.is_person == second.is_person and second.tail.time_s > end_s
+            if may_follow and not second.carried and (cost := cost_of(first, second)) < limit:
                 candidates.append((cost, at, other))
 
     following: dict[int, int] = {}
@@ -80,12 +101,7 @@ def _at_edge(box: np.ndarray, velocity: np.ndarray) -> bool:
 
 
 def _cost(first: Trail, second: Trail, aspect: float) -> float:
-    """Roughly the negative log-likelihood that the second trail continues the first."""
-    if first.is_person != second.is_person or second.carried:
-        return np.inf
     tail, head = first.tail, second.head
-    if second.tail.time_s <= tail.time_s:
-        return np.inf
     gap_s = head.time_s - tail.time_s
     if gap_s > _EDGE_RETURN_S and (
         _at_edge(first.boxes[-1], tail.velocity) or _at_edge(second.boxes[0], -head.velocity)
@@ -97,17 +113,31 @@ def _cost(first: Trail, second: Trail, aspect: float) -> float:
     weights = np.array([_trust(tail), _trust(head)])
     velocity = weights @ [tail.velocity, head.velocity] / max(weights.sum(), 0.5)
     miss = (centres(head.box) - centres(tail.box) - velocity * gap_s) * square / scale
-    spread = P["p0"] + P["p1"] * abs(gap_s) ** 0.8
+    spread = _POSITION_SPREAD + _WANDER_PER_S * abs(gap_s) ** 0.8
     turn = (tail.velocity - head.velocity) * square / scale * weights.min()
     fewest = min(first.stay.frames, second.stay.frames)
     return float(
         miss @ miss / (2 * spread**2)
-        + P["vel"] * (turn @ turn) / (1 + abs(gap_s))
-        + P["gap"] * 2 * np.log(spread / P["p0"])
-        + np.log(size_a[1] / size_b[1]) ** 2 / (2 * (P["size"] + 0.05 * abs(gap_s)) ** 2)
-        + P["col"] * (1 - first.colours @ second.colours) * fewest / (fewest + 3)
-        + P["short"] * 3 / (fewest + 2)
+        + _TURN_COST * (turn @ turn) / (1 + abs(gap_s))
+        + _GAP_COST * np.log(spread / _POSITION_SPREAD)
+        + np.log(size_a[1] / size_b[1]) ** 2 / (2 * (_SIZE_SPREAD + 0.05 * abs(gap_s)) ** 2)
+        + _COLOUR_COST * (1 - first.colours @ second.colours) * fewest / (fewest + 3)
+        + _BREVITY_COST / (fewest + 2)
     )
+
+
+def _takes_over(first: Trail, second: Trail) -> float:
+    """Where a thing is only partly in view, the size and colours of its box say nothing.
+
+    Then a box that appears where another has just vanished is the same thing.
+    """
+    last, next_ = first.boxes[-1], second.boxes[0]
+    brief = min(first.tail.span_s, second.head.span_s) < _TAKEOVER_S
+    cut_off = min(*last[:2], *next_[:2], *(1 - last[2:]), *(1 - next_[2:])) < _EDGE
+    if not (brief and cut_off):
+        return np.inf
+    smaller = min(sizes(last).prod(), sizes(next_).prod())
+    return float(1.3 - intersections(last[None], next_[None])[0, 0] / smaller)
 
 
 def _trust(end: End) -> float:

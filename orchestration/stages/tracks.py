@@ -14,7 +14,14 @@ from orchestration.stages.footage import Footage
 from orchestration.stages.stitching import View, stitch
 from orchestration.stages.trails import Stay, Trail, Vote
 
-Q = dict(weak=0.2, echo=0.4, den=0.5, frames=3, es=0.95)
+# A tracklet this far below `track_score` is not even used to fill a gap.
+_HOPELESS_BELOW = 0.2
+# One that scores less than this, or has no more frames, is dropped if a better one covers it so.
+_BEYOND_DOUBT = 0.95
+_FEW_FRAMES = 3
+_ECHO_SHARE = 0.4
+# A track is believed if the detector was sure in this share of the frames that could show it.
+_SURE_SHARE = 0.5
 # An arrival or departure was seen only if the view was watched for this long beside it.
 _WITNESS_S = 0.5
 _TAIL_S = 2.0
@@ -53,7 +60,7 @@ def _tracklets(footage: Footage, settings: Tracking) -> Iterator[Trail]:
             times_s = np.maximum(times_s[first:], piece.owns[0])
             scores, boxes = np.array(tracklet.scores[first:]), tracklet.boxes()[first:]
             sure = int((scores >= settings.track_score).sum())
-            hopeless = scores.mean() < settings.track_score - Q["weak"] and sure < 2
+            hopeless = scores.mean() < settings.track_score - _HOPELESS_BELOW and sure < 2
             if hopeless or not footage.scope.window[0] <= times_s[0] < footage.scope.window[1]:
                 continue
             stay = Stay(
@@ -92,11 +99,11 @@ def _without_echoes(trails: list[Trail]) -> list[Trail]:
     shares = {id(trail): np.zeros(len(trail.times_s)) for trail in trails}
     for pair in overlapping(trails):
         weak, strong = sorted(pair, key=lambda trail: trail.stay.score * trail.stay.frames**0.02)
-        doubtful = weak.stay.score < Q["es"] or weak.stay.frames <= Q["frames"]
+        doubtful = weak.stay.score < _BEYOND_DOUBT or weak.stay.frames <= _FEW_FRAMES
         if doubtful and weak.is_person == strong.is_person:
             share = _covered(weak.boxes, weak.times_s, strong, of_smaller=True)
             np.maximum(shares[id(weak)], share, out=shares[id(weak)])
-    return [trail for trail in trails if shares[id(trail)].mean() < Q["echo"]]
+    return [trail for trail in trails if shares[id(trail)].mean() < _ECHO_SHARE]
 
 
 def _judge(
@@ -114,13 +121,13 @@ def _judge(
     for mover in movers if len(missed_s) else ():
         if mover.times_s[0] > missed_s[-1]:
             break
-        if mover is not trail and mover.stay.to_s > missed_s[0] and mover.stay.frames > Q["frames"]:
+        if mover is not trail and mover.stay.to_s > missed_s[0] and mover.stay.frames > _FEW_FRAMES:
             hidden |= _covered(boxes, missed_s, mover, of_smaller=False) > 0.5
     chances = stay.chances + len(times_s) - int(hidden.sum())
 
     # In a picture that hardly changes, a thing is sampled once or twice however long it stays.
-    enough = Q["frames"] if stay.to_s - stay.from_s < 1 else min(Q["frames"], chances)
-    believed = stay.sure_frames >= max(enough, Q["den"] * chances, 1)
+    enough = _FEW_FRAMES if stay.to_s - stay.from_s < 1 else min(_FEW_FRAMES, chances)
+    believed = stay.sure_frames >= max(enough, _SURE_SHARE * chances, 1)
     arrived = footage.is_watched(stay.from_s - _WITNESS_S, stay.from_s)
     arrived = arrived and (trail.moved or _changed_at_once(footage, stay.from_s, trail.boxes[0]))
     left = footage.is_watched(stay.to_s - 1e-3, stay.to_s + _WITNESS_S)

@@ -99,7 +99,9 @@ class Trail:
         if self.stay.moved:
             return True
         # Someone who hides part of a thing shifts one edge of its box; moving shifts both.
-        shifts = (self.steady - self.steady[: _MOVED_FRAMES * 2].mean(axis=0)).reshape(-1, 2, 2)
+        shifts = (
+            self.steady - np.median(self.steady[: min(len(self.steady) // 5 + 1, 5)], axis=0)
+        ).reshape(-1, 2, 2)
         both = np.abs(shifts).min(axis=1) * (shifts.prod(axis=1) > 0)
         away = (both > 0.5 * sizes(self.usual_box)).any(axis=1)
         away |= iou(self.steady, self.usual_box[None])[:, 0] == 0

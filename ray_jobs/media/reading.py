@@ -75,7 +75,7 @@ def read(
             raise Unreadable("damaged or truncated: not one frame of it decodes")
         damage = decoding.finish()
         gaps = [*decoding.gaps, *health.finish(decoding.end_s)]
-        if sound and sound.end_s > decoding.end_s + 1 or sound and not video:
+        if (sound and sound.end_s > decoding.end_s + 1) or (sound and not video):
             gaps.append(Gap(state="sound_only", start_s=decoding.end_s, end_s=sound.end_s))
         reading = Reading(
             duration_s=round(max([decoding.end_s, *(gap.end_s for gap in gaps)]), 4),
@@ -93,6 +93,28 @@ def read(
             ),
         )
         yield Finished(reading, sampler.background(decoding.end_s) if video else None)
+
+
+class Trial(NamedTuple):
+    footage_s: float
+    frames: int
+    core_s: float
+
+
+def trial(path: str, settings: Perception, limit_s: float) -> Iterator[Trial | None]:
+    """Yield None to show life, and last what reading the start of the file took and chose."""
+    began, frames, reached_s = time.process_time(), 0, 0.0
+    for item in read(path, settings, None):
+        if isinstance(item, Chosen):
+            # In a stream, the other frames are not chosen afresh for each file.
+            frames += item.sample.reason not in ("first", "base")
+            reached_s = item.sample.at_s
+        else:
+            reached_s = item.reading.duration_s if isinstance(item, Finished) else item
+            yield None
+        if reached_s > limit_s:
+            break
+    yield Trial(max(reached_s, 1e-3), frames, time.process_time() - began)
 
 
 def reopen(path: str, at_s: float) -> Iterator[Chosen | None]:

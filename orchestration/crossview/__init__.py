@@ -1,0 +1,1 @@
+"""Relating two views of one scene: in time, and on the ground."""
