@@ -54,6 +54,7 @@ class MemoryFolder:
         with self.store_lock():
             if not self.exists():
                 self._write({"format": FORMAT_VERSION, "id": uuid.uuid4().hex, "remembered": {}})
+        self.manifest()
 
     def remember(self, **settings: Any) -> None:
         """Keep settings as this memory's own defaults, so that later commands need no flags."""

@@ -1,10 +1,13 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from infra.neo4j import launch
+from longtake import Memory
+from tests.command import ask_json
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -44,3 +47,30 @@ def stores(request, tmp_path):
     if request.param == "qdrant-server":
         return {"vectors": QDRANT_URL}
     return request.getfixturevalue("neo4j") | {"vectors": f"file://{tmp_path}/qdrant"}
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's memory, with its footage in `staged`. Tests that change it must copy it."""
+    path = tmp_path_factory.mktemp("demo")
+    return path, ask_json(path, "demo")
+
+
+@pytest.fixture(scope="session")
+def indexed(footage, tmp_path_factory):
+    """Gives the memory of a folder of real footage, indexed once with default settings."""
+
+    @cache
+    def index(name):
+        memory = Memory(tmp_path_factory.mktemp(name.replace("/", "-")))
+        return memory, memory.index(footage / name, synced=name in ("mall", "studio"))
+
+    return index
+
+
+@pytest.fixture
+def no_inference(monkeypatch):
+    """Call it to make any later loading of the models in this process fail the test."""
+    return lambda: monkeypatch.setattr(
+        "ray_jobs.extractor.Extractor.__init__", lambda *_: pytest.fail("inference was started")
+    )

@@ -14,23 +14,22 @@ from memory_schema.errors import LongtakeError
 from memory_schema.folder import MemoryFolder
 from orchestration import dagster_home
 
-_HOST = "127.0.0.1"
-
 
 def dagster(
     port: Annotated[int, Option(min=1, max=65535)] = 3000,
+    host: Annotated[str, Option(help="The UI has no login, so keep this private.")] = "127.0.0.1",
     memory: Folder = None,
     as_json: Json = False,
 ) -> None:
     """Serve the Dagster UI, with this memory's runs, assets and checks, on loopback."""
     folder = MemoryFolder(Memory(memory).path)
-    folder.manifest()
+    folder.create()
     home = dagster_home.prepare(folder)
     try:
-        socket.create_server((_HOST, port)).close()
+        socket.create_server((host, port)).close()
     except OSError:
-        raise LongtakeError(f"Port {port} is in use; choose another with --port.") from None
-    show({"url": f"http://{_HOST}:{port}"}, as_json, lambda link: [f"Dagster: {link['url']}"])
+        raise LongtakeError(f"Cannot listen on {host}:{port}; choose another --port.") from None
+    show({"url": f"http://{host}:{port}"}, as_json, lambda link: [f"Dagster: {link['url']}"])
     sys.stdout.flush()
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     command = [
@@ -39,7 +38,7 @@ def dagster(
         "-m",
         "dagster_webserver",
         "--host",
-        _HOST,
+        host,
         "--port",
         str(port),
     ]

@@ -56,6 +56,12 @@ class Files:
         rows = self._db.execute(query, (fsencode(folder),))
         return {f"{folder}/{fsdecode(name)}": Known(*rest) for name, *rest in rows}
 
+    def under(self, root: str) -> list[str]:
+        # "0" is the byte after "/".
+        query = "SELECT folder, name FROM files WHERE folder = ?1 OR (folder > ?2 AND folder < ?3)"
+        rows = self._db.execute(query, tuple(fsencode(root + end) for end in ("", "/", "0")))
+        return [fsdecode(folder + b"/" + name) for folder, name in rows]
+
     def get(self, path: str) -> Known | None:
         query = "SELECT size, stamp, recording FROM files WHERE folder = ? AND name = ?"
         row = self._db.execute(query, _split(path)).fetchone()

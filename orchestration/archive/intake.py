@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from memory_schema.archive_paths import printable
+from memory_schema.archive_paths import is_url, printable
 from memory_schema.errors import LongtakeError
 from memory_schema.ledger.files import Entry, Problem
 from orchestration.archive.admission import Admission
@@ -58,10 +58,13 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
     new: list[Entry] = []
     refused: dict[str, str] = {}
     subtitles = []
+    listed: set[str] = set()
     for listing in scan(request.paths):
         refused |= listing.refused
         known = ledger.files.in_folder(listing.folder) if listing.media else {}
         before = len(new)
+        if is_url(listing.folder):
+            listed.update(entry.path for entry in (*listing.media, *listing.subtitles))
         for entry in listing.media:
             size, stamp, recording = known.get(entry.path) or (None, None, None)
             if (size, stamp) != entry[1:]:
@@ -88,6 +91,11 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
     with ledger.transaction():
         for path in filter(is_folder, request.paths):
             ledger.files.add_archive(path)
+            # Answers do not ask an object store whether a file is still there, so note it now.
+            for gone in (
+                set(ledger.files.under(path)) - listed if is_url(path) and not refused else ()
+            ):
+                ledger.files.forget(gone)
         for path in old_problems.keys() - outcome.problems.keys():
             if f"{path}/".startswith(roots):
                 ledger.files.set_problem(path, None)

@@ -58,7 +58,7 @@ def observe(workspace: Workspace) -> Counter[str]:
             reached_s[news.recording] = now_s
             workspace.progress("Indexing", done_s, total_s)
             continue
-        _keep(workspace, news, sources, recipe)
+        keep(workspace, news, sources, recipe)
         reasons.update(sample.reason for each in news.observed for sample in each.samples)
     return reasons
 
@@ -96,7 +96,7 @@ def _handover(workspace: Workspace, source: Source, recipe: str) -> Handover | N
     return None
 
 
-def _keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: str) -> None:
+def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: str) -> None:
     ledger, settings = workspace.ledger, workspace.settings
     digest = ""
     if done.observed:

@@ -14,6 +14,8 @@ from ray_jobs.media.container import MediaClock, check_duration, check_size, is_
 _PAUSE_S = 10.0
 # More unread bytes than any container's own overhead: the demuxer has skipped over damage.
 _SKIPPED_BYTES = 4096
+# Damage smears every frame up to the next keyframe, or this long in a stream that has none.
+_HEALING_S = 10.0
 _MAX_DEMUX_ERRORS = 100
 
 
@@ -29,6 +31,7 @@ class Decoding:
         self._first_s = 0.0
         self._last_s: float | None = None
         self._broken = False
+        self._healed_s = float("-inf")
         self._demuxed_s = 0.0
         if video:
             # Frame threading reports damage late or not at all, and conceals it differently
@@ -88,7 +91,13 @@ class Decoding:
         hole_s = time_s - self.end_s
         # A stream cut from a longer one starts with frames that lack their references.
         began_mid_stream = self._last_s is None and hole_s < 1
+        # The decoder holds frames back, so the hole may come a little after the first sign of it.
+        self._broken |= hole_s > 3 * self.clock.step_s and 0 < self.end_s < self._healed_s + 1
         if (self._broken and not began_mid_stream) or frame.is_corrupt:
+            self._healed_s = time_s + _HEALING_S
+        elif frame.key_frame and time_s < self._healed_s:
+            self._healed_s = time_s
+        if time_s < self._healed_s:
             self._add_gap("damaged", self.end_s, time_s + self.clock.step_s)
         elif hole_s > max(_PAUSE_S, 3 * self.clock.step_s):
             self._add_gap("never_recorded", self.end_s, time_s)

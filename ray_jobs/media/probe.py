@@ -52,7 +52,7 @@ def _packet_ends_s(container: InputContainer, stream: Any) -> Iterator[float]:
     with suppress(av.FFmpegError):
         for packet in container.demux(stream):
             if packet.size:
-                yield clock.time_s(packet.dts) + clock.step_s
+                yield clock.time_s(packet.pts if packet.dts is None else packet.dts) + clock.step_s
 
 
 def digests(path: str, prefix_bytes: int) -> Iterator[Digests | None]:

@@ -1,6 +1,7 @@
 """Read subtitles, embedded or beside the file, as timed words."""
 
 import html
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -30,7 +31,11 @@ def read_sidecar(path: str) -> list[Cue]:
     except UnicodeDecodeError:
         raise Unreadable("subtitles that are not UTF-8; save them as UTF-8") from None
     form = path.rpartition(".")[2].lower()
-    events = pysubs2.SSAFile.from_string("\n".join(text.splitlines()), format_=form).events
+    body = "\n".join(text.splitlines())
+    if form == "vtt":
+        # pysubs2 would add notes and cue names to the cue before them.
+        body = "\n\n".join(re.findall(r"^.*-->.*(?:\n.*\S.*)*", body, re.MULTILINE))
+    events = pysubs2.SSAFile.from_string(body, format_=form).events
     if not events and text.strip().removeprefix("WEBVTT").strip():
         raise Unreadable(f"subtitles without one time stamp in {form.upper()} form")
     return [cue for e in events for cue in _cue(e.start / 1000, e.end / 1000, e.text)]

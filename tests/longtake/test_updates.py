@@ -1,0 +1,167 @@
+"""How a memory follows its archive. These run the real models on the staged footage."""
+
+import shutil
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from longtake import LongtakeError, Memory
+from orchestration import suites
+from tests import clips
+
+QUESTION = "How many times did someone come in?"
+DOOR, YARD = (f"{camera}.20260504_090000Z.mp4" for camera in ("door", "yard"))
+
+
+@pytest.fixture
+def archive(demo, tmp_path):
+    return shutil.copytree(demo[0] / "staged", tmp_path / "archive")
+
+
+@pytest.fixture
+def memory(demo, archive, tmp_path, no_inference):
+    """A copy of the demo's memory, whose footage has moved to `archive`."""
+    path = shutil.copytree(demo[0], tmp_path / "memory", ignore=shutil.ignore_patterns("staged"))
+    copy = Memory(path, settle_s=0)
+    from memory_schema.ledger import Ledger
+
+    for name in (DOOR, YARD):
+        Ledger(path / "ledger.sqlite").files.forget(str(demo[0] / "staged" / name))
+    copy.index(archive)
+    return copy
+
+
+def cited(memory):
+    return [(s.file.rpartition("/")[2], s.source) for s in memory.ask(QUESTION).evidence]
+
+
+def test_only_new_files_are_processed_and_old_versions_keep_their_answers(
+    archive, tmp_path, no_inference
+):
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    first = memory.index(archive / DOOR)
+    second = memory.index(archive)
+    no_inference()
+    third = memory.index(archive)
+    counts = [(r.version, r.indexed, r.unchanged) for r in (first, second, third)]
+    assert counts == [(1, 1, 0), (2, 1, 1), (2, 0, 2)]
+    assert [memory.ask(QUESTION, as_of=v).value for v in (1, 2, "2099-01-01")] == [2, 3, 3]
+
+
+def test_moved_and_duplicated_files_cost_nothing_and_citations_follow(
+    memory, archive, no_inference
+):
+    no_inference()
+    (archive / DOOR).rename(archive / "renamed.mp4")
+    shutil.copy(archive / YARD, archive / "z copy.mp4")
+    report = memory.index(archive)
+    assert (report.version, report.indexed, report.unchanged) == (1, 0, 3)
+    assert [name for name, _ in cited(memory)] == ["renamed.mp4", YARD, "renamed.mp4"]
+
+
+def test_facts_outlive_a_source_that_is_overwritten_deleted_or_unmounted(memory, archive):
+    clips.write(archive / YARD, clips.room(3))
+    assert memory.index(archive).indexed == 1
+    (archive / DOOR).unlink()
+    assert cited(memory) == [(DOOR, "gone"), (YARD, "expired"), (DOOR, "gone")]
+    assert "overwritten" in memory.ask(QUESTION).text
+    shutil.rmtree(archive)
+    assert {state for _, state in cited(memory)} == {"offline"}
+
+
+def test_a_file_that_has_grown_replaces_its_earlier_part(demo, tmp_path):
+    whole = clips.write(
+        tmp_path / "whole.ts", clips.frames_of(demo[0] / "staged" / DOOR)
+    ).read_bytes()
+    memory, path = Memory(tmp_path / "memory", settle_s=0), tmp_path / "live.ts"
+    for size, visits in ((len(whole) // 2 // 188 * 188, 1), (len(whole), 2)):
+        path.write_bytes(whole[:size])
+        memory.index(path)
+        assert memory.ask(QUESTION).value == visits
+    assert [camera.name for camera in memory.status().cameras] == ["live"]
+    assert memory.ask(QUESTION, as_of=1).evidence[0].source == "expired"
+
+
+def test_a_clock_is_corrected_without_inference(memory, no_inference):
+    def arrivals(**options):
+        return [span.time[11:19] for span in memory.ask(QUESTION, **options).evidence]
+
+    no_inference()
+    before = arrivals()
+    assert memory.clock("DOOR", offset="-7m", since="2026-05-05").version == 2
+    assert arrivals() == before
+    assert memory.clock("door", offset="-7m").version == 3
+    assert memory.clock("door", offset=-420).version == 3
+    assert arrivals() == ["08:53:02", "08:53:15", "09:00:11"]
+    assert arrivals(as_of=1) == before
+
+
+def test_a_wrong_zone_is_corrected_by_indexing_again(tmp_path, no_inference):
+    path = clips.write(tmp_path / "gate.20260504_120000.mp4", clips.room(2))
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    memory.index(path, tz="UTC")
+    no_inference()
+    memory.index(path, tz="Asia/Tokyo")
+    memory.index(path)
+    assert memory.status().cameras[0].start == "2026-05-04T12:00:00+09:00"
+
+
+def test_settings_and_subtitles_apply_without_inference(memory, archive, no_inference):
+    no_inference()
+    (memory.path / "longtake.toml").write_text(
+        '[cameras.door]\nname = "front"\naliases = ["way in"]'
+    )
+    sidecar = archive / DOOR.replace(".mp4", ".en.srt")
+    sidecar.write_text("1\n00:00:04,000 --> 00:00:06,000\nLeave the parcel here.\n")
+    memory.index(archive)
+    assert memory.ask("How many people came in at the way in?").value == 2
+    (speech,) = memory.events("speech")
+    assert (speech.camera, speech.start_s, speech.description) == (
+        "front",
+        4,
+        "Leave the parcel here.",
+    )
+    assert memory.search("the parcel")[0].kind == "speech"
+
+
+def test_a_failed_check_blocks_publishing(memory, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(
+            suites.SUITES["global_entities"], "Sighting", [suites.between("confidence", 2)]
+        )
+        with pytest.raises(LongtakeError, match=r"nothing was published: Sighting\.confidence"):
+            memory.clock("door", offset=60)
+    assert memory.status().version == 1
+    assert memory.clock("door", offset=60).version == 2
+
+
+def test_a_missing_value_fails_its_expectation():
+    row = {"id": "a", "pairs": 1, "together_s": float("nan")}
+    assert "together_s" in suites.validate("semantic_layer", "Cooccurrence", [row])[0]
+
+
+def test_views_are_aligned_by_their_sound_and_a_weak_estimate_is_not_applied(tmp_path):
+    sound, hiss = clips.clatter(30, 1), np.random.default_rng(2).normal(0, 0.02, 20 * 16000)
+    tracks = {"a": sound[:320000], "b": 0.3 * sound[68000:388000] + hiss, "c": clips.clatter(20, 3)}
+    for name, track in tracks.items():
+        clips.write(tmp_path / f"views/{name}.mp4", clips.room(20, ord(name)), sound=track)
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    same, other = memory.index(tmp_path / "views", synced=True).offsets
+    assert (same.camera, same.basis, same.applied) == ("b", "sound", True)
+    assert same.offset_s == pytest.approx(4.25, abs=0.03)
+    assert (other.camera, other.applied) == ("c", False)
+    assert [camera.offset_s for camera in memory.status().cameras] == [0, same.offset_s, 0]
+    assert memory.index(tmp_path / "views", synced=True).version == 1
+
+
+def test_a_recorders_clock_is_questioned_but_moved_only_when_synced(tmp_path):
+    sound = clips.clatter(30, 1)
+    for name, track in (("east", sound[:320000]), ("west", sound[32000:352000])):
+        path = tmp_path / f"a/{name}.20260504_120000Z.mp4"
+        clips.write(path, clips.room(20, ord(name[0])), sound=track)
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    for synced, second in ((False, 0), (True, 2)):
+        (offset,) = memory.index(tmp_path / "a", synced=synced).offsets
+        assert (round(offset.offset_s), offset.applied) == (2, synced)
+        assert datetime.fromisoformat(memory.status().cameras[1].start).second == second

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from skimage import data
+
+from memory_schema.boxes import iou
+from memory_schema.errors import LongtakeError
+from memory_schema.settings import Perception
+from ray_jobs.models import networks
+from ray_jobs.models.detector import Detector
+from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
+from ray_jobs.models.runtimes import TorchRuntime
+from ray_jobs.models.weights import fetch, pin
+
+DEFAULTS = Perception()
+
+
+def in_torch(settings):
+    """The code that runs on CUDA, on the CPU and in full precision."""
+    network = networks.detector(fetch("detector", settings.detector))
+    return Detector(TorchRuntime(network, "cpu", "float32"), network.facts, settings)
+
+
+def test_the_quantised_detector_agrees_with_the_original():
+    settings = Perception(detector=pin("detector", DEFAULTS.detector))
+    pictures = [data.astronaut(), np.pad(data.chelsea(), ((106, 106), (30, 31), (0, 0)))]
+    fast = Detector.load(settings, "cpu", 2).detect(pictures)
+    exact = in_torch(settings).detect(pictures)
+    for ours, theirs, label in zip(fast, exact, ("person", "cat"), strict=True):
+        assert ours[0].label == theirs[0].label == label
+        assert iou(np.array([ours[0].box_xyxy]), np.array([theirs[0].box_xyxy])) > 0.9
+
+
+def test_the_compiled_embedder_agrees_with_the_original_and_matches_words():
+    model = pin("embedder", DEFAULTS.embedder)
+    fast = ImageEmbedder.load(model, "cpu", 2)
+    tower, _, facts = networks.embedder(fetch("embedder", model))
+    exact = ImageEmbedder(TorchRuntime(tower, "cpu", "float32"), facts["side_px"])
+    pictures = [fast.prepare(photo, True) for photo in (data.chelsea(), data.coffee())]
+    vectors = np.array(fast.embed(pictures))
+    assert ((vectors * exact.embed(pictures)).sum(axis=1) > 0.99).all()
+    texts = TextEmbedder(model).embed(["A cat", "一杯咖啡"])
+    assert (texts @ vectors.T).argmax(axis=1).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("architecture", ["yolo11n.yaml", "yolo26n.yaml"])
+def test_an_ultralytics_model_gives_the_boxes_that_its_own_library_does(
+    tmp_path, monkeypatch, architecture
+):
+    """Its weights are random, so this shows that the interface is right and nothing of accuracy."""
+    monkeypatch.setenv("LONGTAKE_CACHE", str(tmp_path))
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(tmp_path))
+    import torch
+    from ultralytics import YOLO
+
+    torch.manual_seed(0)
+    yolo = YOLO(architecture)
+    picture = data.astronaut()[:480].repeat(2, axis=1)[:, :640].copy()
+    yolo.model.train()
+    for layer in yolo.model.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1.0
+    yolo.model(torch.from_numpy(picture).permute(2, 0, 1)[None] / 255)
+    yolo.save(path := tmp_path / "random.pt")
+
+    theirs = YOLO(path).predict(picture[..., ::-1], imgsz=(480, 640), conf=1e-4, verbose=False)
+    best = theirs[0].boxes[0]
+    settings = Perception(detector=pin("detector", str(path)), detection_score=1e-4)
+    ours = in_torch(settings).detect([picture])[0][0]
+    assert ours.label == yolo.names[int(best.cls)]
+    assert ours.box_xyxy == pytest.approx(best.xyxyn[0].tolist(), abs=0.01)
+
+    if architecture == "yolo11n.yaml":
+        found = Detector.load(settings, "cpu", 2).detect([picture[:320]])[0]
+        assert found
+        assert {detection.label for detection in found} <= set(yolo.names.values())
+
+
+def test_missing_weights_name_the_cure():
+    with pytest.raises(LongtakeError, match="give the path"):
+        pin("detector", "/no/such/weights.pt")
