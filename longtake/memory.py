@@ -11,6 +11,7 @@ from memory_schema.durations import parse_duration_s
 from memory_schema.errors import LongtakeError, UsageError
 from memory_schema.folder import MemoryFolder
 from memory_schema.intervals import total_s
+from memory_schema.settings import MODEL_ROLES
 from orchestration.reading import Reader
 from reasoner import listing
 from reasoner.citing import wall_time
@@ -193,7 +194,7 @@ class Memory:
                 format=manifest["format"],
                 newest_version=(head or snapshot.version).version,
                 cameras=cameras,
-                models={r: manifest["remembered"].get(r, "") for r in ("detector", "embedder")},
+                models={r: manifest["remembered"].get(r, "") for r in MODEL_ROLES},
                 **settings.model_dump(include={"graph", "vectors"}),
                 **snapshot.version.model_dump(
                     include={"version", "created_at", "reason", "counts"}

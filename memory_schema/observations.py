@@ -36,9 +36,13 @@ class Tracklet(Frozen):
     scores: list[float]
     # The last box holds until the next sampled frame, because nothing changed in between.
     until_s: float
+    # The frames in which its pixels changed with nobody else in the way.
+    stirred_frames: int
     colours_f16: bytes
     # Empty when the tracklet is too slight to be worth the embedder's time.
     vector_f16: bytes
+    # From the re-identification model, if one is set.
+    look_f16: bytes
     # How good a view the vector was made from.
     crop_quality: float
 
@@ -46,9 +50,41 @@ class Tracklet(Frozen):
         return np.array(self.boxes_xyxy)
 
 
+class Line(Frozen):
+    """Text read in the picture."""
+
+    text: str
+    confidence: float
+    box_xyxy: list[float]
+
+
 class SceneVector(Frozen):
     at_s: float
     vector_f16: bytes
+    lines: list[Line]
+
+
+class Glance(Frozen):
+    """The vector of part of one frame: a person whose posture has changed, or a fixed region."""
+
+    at_s: float
+    kind: Literal["posture", "region"]
+    box_xyxy: list[float]
+    vector_f16: bytes
+
+
+class Score(Frozen):
+    label: str
+    log_odds: float
+
+
+class Clip(Frozen):
+    """What the action model made of a knot of people over about two seconds."""
+
+    start_s: float
+    end_s: float
+    box_xyxy: list[float]
+    scores: list[Score]
 
 
 class Gap(Frozen):
@@ -63,6 +99,8 @@ class Cue(Frozen):
     start_s: float
     end_s: float
     text: str
+    language: str = ""
+    confidence: float = 1.0
 
 
 class Detection(Frozen):
@@ -123,14 +161,17 @@ class Observed(Frozen):
     samples: list[Sample]
     tracklets: list[Tracklet]
     scenes: list[SceneVector]
+    glances: list[Glance]
+    clips: list[Clip]
+    speech: list[Cue]
     handover: Handover | None
 
 
 class SampledFrames(Part):
     """Consecutive files of one camera, with the models and settings that looked at them."""
 
-    detector: str
     embedder: str
+    reid: str
     settings_json: str
     labels: list[str]
     observed: list[Observed]

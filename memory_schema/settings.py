@@ -24,6 +24,9 @@ from memory_schema.durations import parse_duration_s
 from memory_schema.errors import UsageError
 
 EMBEDDED = "embedded"
+# Turns off an optional model role.
+OFF = "none"
+MODEL_ROLES = ("detector", "embedder", "actions", "speech", "reid")
 
 
 def _zone_name(name: str) -> str:
@@ -57,6 +60,7 @@ Seconds = Annotated[
     float, BeforeValidator(lambda given: parse_duration_s(given) if type(given) is str else given)
 ]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Triple = tuple[float, float, float]
 Polygon = Annotated[list[tuple[float, float]], Field(min_length=3)]
 
 
@@ -71,6 +75,8 @@ class CameraSettings(Group):
     offset: Seconds = 0.0
     # Corners as fractions of the picture, or in its pixels when any number is above 1.
     zones: dict[str, Polygon] = {}
+    # Maps this view's pixels to metres on a ground plan that other cameras share.
+    homography: tuple[Triple, Triple, Triple] | None = None
 
 
 class Perception(Group):
@@ -78,6 +84,14 @@ class Perception(Group):
 
     detector: str = "facebook/detr-resnet-50"
     embedder: str = "google/siglip2-base-patch16-224"
+    actions: str = "microsoft/xclip-base-patch32"
+    speech: str = "openai/whisper-base"
+    reid: str = OFF
+    read_text: bool = True
+    # Further actions to look for, such as "waving". With any, lone people are watched too.
+    action_labels: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=80)]], Field(max_length=50)
+    ] = []
     # Raising either rate costs detector time in proportion.
     base_fps: PositiveFloat = 1.0
     motion_fps: PositiveFloat = 8.0
@@ -102,6 +116,10 @@ class Tracking(Group):
     hidden_s: PositiveFloat = 6.0
     # The same, for a thing that stays where it is.
     hidden_still_s: Annotated[float, Field(gt=0, le=3600)] = 600.0
+    # Log-odds. Raising it misses fights and other actions; lowering it finds them in crowds.
+    action_odds: float = -0.3
+    # The cosine at which the `reid` model's vectors are one person. Lowering it merges strangers.
+    reid_same: Fraction = 0.75
     # Raising it joins separate happenings into one episode.
     episode_pause_s: Annotated[float, Field(gt=0, le=600)] = 10.0
 

@@ -9,8 +9,8 @@ from memory_schema.observations import Handover, Observed
 from memory_schema.settings import Perception
 from ray_jobs.media.guard import Guard, Unreadable
 from ray_jobs.media.reading import Chosen, Finished, read
-from ray_jobs.models.detector import Detector
-from ray_jobs.models.embedder import ImageEmbedder
+from ray_jobs.media.sound import Heard
+from ray_jobs.models.roles import Models
 from ray_jobs.models.runtimes import choose_device
 from ray_jobs.observer import Observer
 
@@ -45,8 +45,7 @@ class Extractor:
     def __init__(self, settings: Perception, device: str, threads: int, deadline_s: float) -> None:
         device = choose_device(device)
         self._settings = settings
-        self._detector = Detector.load(settings, device, threads)
-        self._embedder = ImageEmbedder.load(settings.embedder, device, threads)
+        self._models = Models(settings, device, threads)
         self._batch = _CUDA_BATCH if device == "cuda" else 4 * threads
         self._guard = Guard(deadline_s)
 
@@ -54,10 +53,10 @@ class Extractor:
         """Returns once the models are loaded, which tells a scheduler that this worker is up."""
 
     def extract(self, stretch: Stretch) -> Iterator[Advanced | Done]:
-        done = Done([], [], self._detector.labels)
+        done = Done([], [], self._models.detector.labels)
         handover = stretch.handover
         for recording, entry in stretch.files:
-            observer = Observer(self._settings, self._detector, self._embedder, handover)
+            observer = Observer(self._models, handover)
             observed = error = None
             try:
                 for item in self._observe(entry.path, observer, handover):
@@ -85,6 +84,9 @@ class Extractor:
         batch: list[Chosen] = []
         background = handover.background if handover else None
         for item in self._guard.stream(read, path, self._settings, background):
+            if isinstance(item, Heard):
+                observer.hear(item)
+                continue
             if isinstance(item, Chosen):
                 batch.append(item)
             if batch and (len(batch) == self._batch or isinstance(item, Finished)):

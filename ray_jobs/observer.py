@@ -1,4 +1,4 @@
-"""Turn one file's chosen frames into its observations."""
+"""Turn one file's chosen frames and sound into its observations."""
 
 from collections import Counter
 from statistics import median
@@ -6,65 +6,83 @@ from statistics import median
 import numpy as np
 
 from memory_schema.observations import (
+    Cue,
     Detection,
+    Glance,
     Handover,
     Observed,
     Sample,
     SceneVector,
     Tracklet,
 )
-from memory_schema.settings import Perception
 from memory_schema.vectors import pack, unit
+from ray_jobs import colours
 from ray_jobs.media.reading import Chosen, Finished
-from ray_jobs.models.detector import Detector
-from ray_jobs.models.embedder import ImageEmbedder
+from ray_jobs.media.sound import RATE_HZ, Heard
+from ray_jobs.models.roles import Models
 from ray_jobs.tracklets import Growing, Linker
+from ray_jobs.watching import Watcher
 
 # A tracklet is embedded if it is this sure for this long; others are fragments or mistakes.
 _WORTH_SCORE = 0.8
 _WORTH_S = 0.3
 # A cut earns a keyframe sooner than other change, but flashes must not earn one each.
 _CUT_KEYFRAME_S = 0.7
+# The regions of a view, as columns and rows. A shot shorter than this is not worth them.
+_REGIONS = (3, 3)
+_REGIONS_AFTER_S = 8.0
 
 
 class Observer:
-    def __init__(
-        self,
-        settings: Perception,
-        detector: Detector,
-        embedder: ImageEmbedder,
-        handover: Handover | None,
-    ) -> None:
-        self._settings, self._detector, self._embedder = settings, detector, embedder
-        self._linker = Linker()
+    def __init__(self, models: Models, handover: Handover | None) -> None:
+        self._models, self._settings = models, models.settings
+        self._linker, self._watcher = Linker(), Watcher(models)
         self._detections: list[Detection] = handover.detections if handover else []
         self._keyframe_s = -handover.since_keyframe_s if handover else -np.inf
-        self._carried = False
-        self._changed = False
+        self._carried = self._changed = False
+        self._last: Chosen | None = None
+        self._opening: Chosen | None = None
+        self._unheard = np.zeros(0, np.float32)
         self._samples: list[Sample] = []
         self._tracklets: list[Tracklet] = []
         self._scenes: list[SceneVector] = []
+        self._glances: list[Glance] = []
+        self._speech: list[Cue] = []
 
     def see(self, batch: list[Chosen]) -> None:
-        found = iter(self._detector.detect([c.rgb for c in batch if c.sample.reason != "carried"]))
-        ended, keyframes = [], []
-        for sample, rgb in batch:
+        fresh = [chosen.rgb for chosen in batch if chosen.sample.reason != "carried"]
+        found = iter(self._models.detector.detect(fresh))
+        ended = []
+        for chosen in batch:
+            sample, rgb = self._last = chosen
             if sample.reason == "carried":
                 self._carried = True
             else:
                 self._detections = next(found)
             ended += self._linker.step(sample, rgb, self._detections)
             self._samples.append(sample)
+            self._watcher.see(sample.at_s, rgb, self._detections, sample.reason == "cut")
+            self._glance(chosen, self._watcher.glances(sample.at_s, rgb, self._linker.people()))
+            self._mind_regions(chosen)
             if self._is_keyframe(sample):
-                keyframes.append((sample.at_s, self._embedder.prepare(rgb, keep_shape=False)))
-        vectors = self._embedder.embed([picture for _, picture in keyframes])
-        for (at_s, _), vector in zip(keyframes, vectors, strict=True):
-            self._scenes.append(SceneVector(at_s=at_s, vector_f16=pack(vector)))
+                self._keyframe(chosen)
         self._close(ended, at_end=False)
+
+    def hear(self, heard: Heard) -> None:
+        samples = np.concatenate([self._unheard, heard.samples])
+        start_s = heard.start_s - len(self._unheard) / RATE_HZ
+        cues, unfinished = self._models.listener.listen(samples, start_s, heard.more)
+        self._speech += cues
+        self._unheard = samples[len(samples) - unfinished :]
 
     def finish(self, recording: str, finished: Finished) -> Observed:
         reading, background = finished
         end_s = reading.pictured_s
+        self._watcher.finish_clip()
+        if last := self._last:
+            people = self._linker.people()
+            self._glance(last, self._watcher.glances(last.sample.at_s, last.rgb, people, last=True))
+        self._regions(end_s)
         self._close(self._linker.finish(end_s), at_end=True)
         handover = background and Handover(
             background=background,
@@ -77,8 +95,44 @@ class Observer:
             samples=self._samples,
             tracklets=sorted(self._tracklets, key=lambda t: (t.times_s[0], t.boxes_xyxy[0])),
             scenes=self._scenes,
+            glances=self._glances,
+            clips=self._watcher.clips,
+            speech=self._speech,
             handover=handover,
         )
+
+    def _embed(self, pictures: list[np.ndarray], keep_shape: bool = True) -> list[bytes]:
+        embedder = self._models.embedder
+        return list(map(pack, embedder.embed([embedder.prepare(p, keep_shape) for p in pictures])))
+
+    def _glance(self, chosen: Chosen, boxes: list[np.ndarray], at_region: bool = False) -> None:
+        crops = [
+            colours.crop(chosen.rgb, box, (0, 0) if at_region else (0.12, 0.12)) for box in boxes
+        ]
+        for box, vector in zip(boxes, self._embed(crops, not at_region), strict=True):
+            self._glances.append(
+                Glance(
+                    at_s=chosen.sample.at_s,
+                    kind="region" if at_region else "posture",
+                    box_xyxy=box.round(4).tolist(),
+                    vector_f16=vector,
+                )
+            )
+
+    def _mind_regions(self, chosen: Chosen) -> None:
+        """Keep the first picture of a stream, unless the view turns out not to be fixed."""
+        if chosen.sample.reason == "first":
+            self._opening = chosen
+        elif chosen.sample.reason == "cut" or any(chosen.sample.shift_xy):
+            self._opening = None
+        self._regions(chosen.sample.at_s)
+
+    def _regions(self, now_s: float) -> None:
+        if self._opening and now_s - self._opening.sample.at_s >= _REGIONS_AFTER_S:
+            cells = np.indices(_REGIONS).reshape(2, -1).T
+            boxes = np.c_[cells, cells + 1] / (_REGIONS * 2)
+            self._glance(self._opening, list(boxes), at_region=True)
+            self._opening = None
 
     def _is_keyframe(self, sample: Sample) -> bool:
         self._changed |= sample.reason in ("first", "cut", "motion")
@@ -90,6 +144,11 @@ class Observer:
         self._keyframe_s, self._changed = sample.at_s, False
         return True
 
+    def _keyframe(self, chosen: Chosen) -> None:
+        lines = self._models.text_reader.read(chosen.rgb) if self._settings.read_text else []
+        (vector,) = self._embed([chosen.rgb], keep_shape=False)
+        self._scenes.append(SceneVector(at_s=chosen.sample.at_s, vector_f16=vector, lines=lines))
+
     def _is_worth_embedding(self, tracklet: Growing, at_end: bool) -> bool:
         lasted_s = (tracklet.until_s or 0) - tracklet.times_s[0]
         if median(d.score for d in tracklet.detections) < _WORTH_SCORE:
@@ -100,12 +159,16 @@ class Observer:
         return at_end or lasted_s >= _WORTH_S
 
     def _close(self, ended: list[Growing], at_end: bool) -> None:
-        worth = {
-            at: self._embedder.prepare(tracklet.crop, keep_shape=True)
+        crops = {
+            at: tracklet.crop
             for at, tracklet in enumerate(ended)
             if tracklet.crop is not None and self._is_worth_embedding(tracklet, at_end)
         }
-        vectors = dict(zip(worth, self._embedder.embed(list(worth.values())), strict=True))
+        vectors = dict(zip(crops, self._embed(list(crops.values())), strict=True))
+        looks = {}
+        if reid := self._models.reid:
+            people = {at: crop for at, crop in crops.items() if ended[at].is_person}
+            looks = dict(zip(people, map(pack, reid.embed(list(people.values()))), strict=True))
         for at, tracklet in enumerate(ended):
             votes: Counter[str] = Counter()
             for detection in tracklet.detections:
@@ -117,8 +180,10 @@ class Observer:
                     boxes_xyxy=[list(d.box_xyxy) for d in tracklet.detections],
                     scores=[d.score for d in tracklet.detections],
                     until_s=tracklet.until_s or tracklet.times_s[-1],
+                    stirred_frames=tracklet.stirred_frames,
                     colours_f16=pack(unit(np.asarray(tracklet.colours))),
-                    vector_f16=pack(vectors[at]) if at in vectors else b"",
+                    vector_f16=vectors.get(at, b""),
+                    look_f16=looks.get(at, b""),
                     crop_quality=round(tracklet.crop_quality, 4) if at in vectors else 0.0,
                 )
             )

@@ -20,6 +20,9 @@ _PATIENCE_S = 0.4
 _LONGEST_S = 60.0
 _MIN_AFFINITY = 0.25
 _RIVAL_MARGIN = 0.1
+# A box has stirred if this share of its pixels changed by this many grey levels.
+_STIR_SHARE = 0.03
+_STIR_CONTRAST = 30
 
 
 @dataclass
@@ -33,6 +36,10 @@ class Growing:
     until_s: float | None = None
     crop: np.ndarray | None = None
     crop_quality: float = 0.0
+    stirred_frames: int = 0
+    # Kept for `watching`: the box at its last posture check, and when its head last dropped.
+    glanced: np.ndarray | None = None
+    dropped_s: float = -np.inf
 
     def predicted(self, time_s: float) -> np.ndarray:
         # After a long wait between samples nothing has moved, or the wait would have been short.
@@ -56,6 +63,10 @@ def _grown(boxes: np.ndarray, share: float) -> np.ndarray:
 class Linker:
     def __init__(self) -> None:
         self._live: list[Growing] = []
+        self._before: np.ndarray | None = None
+
+    def people(self) -> list[Growing]:
+        return [tracklet for tracklet in self._live if tracklet.is_person]
 
     def step(self, sample: Sample, rgb: np.ndarray, detections: list[Detection]) -> list[Growing]:
         """Take the next sampled frame, and return the tracklets that it ends."""
@@ -82,6 +93,9 @@ class Linker:
             clear = max(1 - 2 * hidden[at, people].max(initial=0), 0.05)
             tracklet.colours = tracklet.colours + looks[at] * clear
             self._keep_best_crop(tracklet, rgb, detection.score**4 * clear)
+            if tracklet.is_person and clear > 0.9 and self._stirs(rgb, tracklet.box):
+                tracklet.stirred_frames += 1
+        self._before = rgb
         return ended + confused
 
     def finish(self, end_s: float) -> list[Growing]:
@@ -89,6 +103,14 @@ class Linker:
         for tracklet in ended:
             tracklet.until_s = tracklet.until_s or end_s
         return ended
+
+    def _stirs(self, rgb: np.ndarray, box: np.ndarray) -> bool:
+        if self._before is None or self._before.shape != rgb.shape:
+            return False
+        before, after = (
+            colours.crop(each, box, (0, 0))[::2, ::2, 1] for each in (self._before, rgb)
+        )
+        return bool((np.abs(before.astype(np.int16) - after) > _STIR_CONTRAST).mean() > _STIR_SHARE)
 
     def _is_over(self, tracklet: Growing, time_s: float) -> bool:
         missed_s = time_s - (tracklet.until_s or time_s)

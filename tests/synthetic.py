@@ -28,6 +28,7 @@ class Actor:
     label: str = "person"
     look: int = 0
     camera: str = "gate"
+    lifeless: bool = False
 
     def tracklet(self, start_s):
         times_s, x, y = np.array(self.route).T
@@ -43,7 +44,9 @@ class Actor:
             scores=[0.99] * len(grid_s),
             until_s=grid_s[-1] + 0.25 - start_s,
             colours_f16=pack(unit(np.eye(64)[self.look % 64] + 0.01)),
+            stirred_frames=0 if self.lifeless else 1,
             vector_f16=b"",
+            look_f16=b"",
             crop_quality=0,
         )
 
@@ -96,6 +99,9 @@ def _observed(id, actors, start_s):
         samples=[Sample(at_s=s, reason="motion", checksum=0) for s in np.arange(0, FILE_S, 0.25)],
         tracklets=[tracklet for actor in actors if (tracklet := actor.tracklet(start_s))],
         scenes=[],
+        glances=[],
+        clips=[],
+        speech=[],
         handover=None,
     )
 

@@ -89,7 +89,9 @@ class Admission:
 
     def _follow(self, known: Source, seen: Source) -> Source | None:
         """Follow a file to its new path. Returns it if the new name gives the clock it lacked."""
-        if known.path != seen.path and look_up(known.path):
+        at_old_path = self._ledger.files.get(known.path)
+        still_there = at_old_path and at_old_path.recording == known.id and look_up(known.path)
+        if known.path != seen.path and still_there:
             return None
         moved = known.model_copy(update={"path": seen.path})
         if seen.claim.time_source != "path" or known.claim.time_source == "path":

@@ -10,7 +10,7 @@ from memory_schema.ledger.files import Problem
 from memory_schema.ledger.parts import scopes_over
 from memory_schema.ledger.recordings import Source
 from memory_schema.observations import Handover, SampledFrames
-from memory_schema.settings import Perception
+from memory_schema.settings import MODEL_ROLES, Perception
 from memory_schema.sources import present_copy
 from orchestration.archive.admission import GROWING
 from orchestration.archive.placement import touch
@@ -30,7 +30,7 @@ STRETCH_S = 300
 
 def pin_models(workspace: Workspace) -> None:
     settings = workspace.settings
-    pinned = {role: pin(role, getattr(settings, role)) for role in ("detector", "embedder")}
+    pinned = {role: pin(role, getattr(settings, role)) for role in MODEL_ROLES}
     workspace.settings = settings.model_copy(update=pinned)
 
 
@@ -101,14 +101,14 @@ def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: s
     digest = ""
     if done.observed:
         part = SampledFrames(
-            detector=settings.detector,
             embedder=settings.embedder,
+            reid=settings.reid,
             settings_json=settings.only(Perception).model_dump_json(),
             labels=done.labels,
             observed=done.observed,
         )
         digest = workspace.folder.record.put(STAGE, part)
-        workspace.folder.remember(detector=settings.detector, embedder=settings.embedder)
+        workspace.folder.remember(**settings.model_dump(include=set(MODEL_ROLES)))
     with ledger.transaction():
         for at, observed in enumerate(done.observed):
             source, reading = sources[observed.recording], observed.reading

@@ -26,6 +26,7 @@ class Piece:
     source: Source
     observed: Observed
     space: str
+    look_space: str
     # Where two recordings overlap, the earlier one has the time.
     owns: Interval
 
@@ -46,7 +47,9 @@ class Footage:
                 part, observed = workspace.observed(source)
                 # A name's time is rounded, so a small overlap is not footage seen twice.
                 start_s = reached_s if reached_s - source.from_s > SEAM_S else source.from_s
-                self.pieces.append(Piece(source, observed, part.embedder, (start_s, source.to_s)))
+                self.pieces.append(
+                    Piece(source, observed, part.embedder, part.reid, (start_s, source.to_s))
+                )
                 reached_s = source.to_s
         self._starts_s = [piece.owns[0] for piece in self.pieces]
 

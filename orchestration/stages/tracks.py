@@ -74,7 +74,16 @@ def _tracklets(footage: Footage, settings: Tracking) -> Iterator[Trail]:
                 sure_frames=sure,
                 score=scores.mean(),
                 space=piece.space,
-                **tracklet.model_dump(include={"colours_f16", "vector_f16", "crop_quality"}),
+                look_space=piece.look_space,
+                **tracklet.model_dump(
+                    include={
+                        "colours_f16",
+                        "vector_f16",
+                        "look_f16",
+                        "crop_quality",
+                        "stirred_frames",
+                    }
+                ),
             )
             yield Trail(stay, times_s, boxes, boxes - np.tile(footage.pan_at(times_s), 2))
 

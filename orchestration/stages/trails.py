@@ -34,6 +34,7 @@ class Stay(Frozen):
     votes: list[Vote]
     frames: int
     sure_frames: int
+    stirred_frames: int
     # The sampled frames in which it could have been detected, counted when its hour is done.
     chances: int = 0
     score: float
@@ -44,6 +45,8 @@ class Stay(Frozen):
     colours_f16: bytes
     space: str
     vector_f16: bytes
+    look_space: str
+    look_f16: bytes
     crop_quality: float
     # The end of its path, from which it may be continued.
     tail_times_s: list[float] = []
@@ -123,11 +126,14 @@ class Trail:
                 "votes": [Vote(label=label, weight=votes[label]) for label in sorted(votes)],
                 "frames": frames,
                 "sure_frames": first.sure_frames + second.sure_frames,
+                "stirred_frames": first.stirred_frames + second.stirred_frames,
                 "score": (first.score * first.frames + second.score * second.frames) / frames,
                 "colours_f16": pack(
                     unit(self.colours * first.frames + later.colours * second.frames)
                 ),
-                **view.model_dump(include={"space", "vector_f16", "crop_quality"}),
+                **view.model_dump(
+                    include={"space", "vector_f16", "look_space", "look_f16", "crop_quality"}
+                ),
             }
         )
         new = later.times_s > self.times_s[-1]

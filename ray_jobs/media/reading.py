@@ -11,14 +11,14 @@ import cv2
 import numpy as np
 
 from memory_schema.observations import Background, Gap, Reading, Sample, Signals
-from memory_schema.settings import Perception
+from memory_schema.settings import OFF, Perception
 from ray_jobs.media.container import is_indexed, main_streams, open_container
 from ray_jobs.media.decoding import Decoding
 from ray_jobs.media.guard import Unreadable
 from ray_jobs.media.health import Health
 from ray_jobs.media.pictures import Pictures
 from ray_jobs.media.sampler import Sampler, thumbnail_size
-from ray_jobs.media.sound import Sound
+from ray_jobs.media.sound import Heard, Sound
 from ray_jobs.media.subtitles import EmbeddedSubtitles
 
 # Crops for the embedder gain little from more, and each pixel must cross to another process.
@@ -38,8 +38,8 @@ class Finished(NamedTuple):
 
 def read(
     path: str, settings: Perception, background: Background | None
-) -> Iterator[Chosen | float | Finished]:
-    """Yield the chosen frames, now and then the seconds done so far, and last the summary."""
+) -> Iterator[Chosen | Heard | float | Finished]:
+    """Yield the chosen frames and sound, now and then the seconds done, and last the summary."""
     cv2.setNumThreads(1)
     with open_container(path) as container:
         video, audio = main_streams(container)
@@ -67,12 +67,14 @@ def read(
                     yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX))
                 specks = pictures.specks(frame)
                 health.watch(time_s, thumbnail, specks, bool(frame.key_frame), sampler.moving)
+            yield from _to_hear(sound, settings, finished=False)
             if time.monotonic() - reported > _REPORT_EVERY_S:
                 reported = time.monotonic()
                 yield time_s
 
         if not (decoding.frames if video else sound and sound.end_s):
             raise Unreadable("damaged or truncated: not one frame of it decodes")
+        yield from _to_hear(sound, settings, finished=True)
         damage = decoding.finish()
         gaps = [*decoding.gaps, *health.finish(decoding.end_s)]
         if (sound and sound.end_s > decoding.end_s + 1) or (sound and not video):
@@ -95,6 +97,11 @@ def read(
         yield Finished(reading, sampler.background(decoding.end_s) if video else None)
 
 
+def _to_hear(sound: Sound | None, settings: Perception, finished: bool) -> list[Heard]:
+    chunks = sound.take(finished) if sound else []
+    return [] if settings.speech == OFF else chunks
+
+
 class Trial(NamedTuple):
     footage_s: float
     frames: int
@@ -109,7 +116,7 @@ def trial(path: str, settings: Perception, limit_s: float) -> Iterator[Trial | N
             # In a stream, the other frames are not chosen afresh for each file.
             frames += item.sample.reason not in ("first", "base")
             reached_s = item.sample.at_s
-        else:
+        elif not isinstance(item, Heard):
             reached_s = item.reading.duration_s if isinstance(item, Finished) else item
             yield None
         if reached_s > limit_s:

@@ -1,7 +1,7 @@
 """Decode a sound track to mono samples on the file's own clock."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -14,6 +14,15 @@ RATE_HZ = 16000
 _WINDOW = RATE_HZ // LOUDNESS_HZ
 # Sound that starts later than this after the samples so far has silence put before it.
 _SLIP_S = 0.05
+_CHUNK_S = 60
+# Nothing this quiet is a voice.
+_SILENCE = 0.002
+
+
+class Heard(NamedTuple):
+    start_s: float
+    samples: np.ndarray
+    more: bool
 
 
 class Sound:
@@ -24,6 +33,8 @@ class Sound:
         self._pending: list[np.ndarray] = []
         self._samples = 0
         self._loudness = bytearray()
+        self._chunks: list[Heard] = []
+        self._was_audible = False
 
     @property
     def end_s(self) -> float:
@@ -43,20 +54,30 @@ class Sound:
                 for mono in self._resampler[1].resample(frame):
                     self._add(mono.to_ndarray()[0])
 
+    def take(self, finished: bool = False) -> list[Heard]:
+        """Return the audible chunks that are complete."""
+        if finished:
+            self._measure(more=False)
+        chunks, self._chunks = self._chunks, []
+        return chunks
+
     def loudness(self) -> bytes:
         """Return the level of each window, in half decibels above -100 dB."""
-        self._measure()
         return bytes(self._loudness)
 
     def _add(self, samples: np.ndarray) -> None:
         self._pending.append(samples)
         self._samples += len(samples)
-        if self._samples - len(self._loudness) * _WINDOW > 10 * RATE_HZ:
-            self._measure()
+        if self._samples - len(self._loudness) * _WINDOW > _CHUNK_S * RATE_HZ:
+            self._measure(more=True)
 
-    def _measure(self) -> None:
+    def _measure(self, more: bool) -> None:
         samples = np.nan_to_num(np.concatenate([np.zeros(0, np.float32), *self._pending]))
-        whole = len(samples) // _WINDOW * _WINDOW
-        power = np.square(samples[:whole].clip(-1, 1)).reshape(-1, _WINDOW).mean(axis=1)
+        whole, rest = np.split(samples.clip(-1, 1), [len(samples) // _WINDOW * _WINDOW])
+        audible = np.abs(whole).max(initial=0) > _SILENCE
+        # The chunk after an audible one may end a sentence, however quiet it is.
+        if audible or self._was_audible:
+            self._chunks.append(Heard(len(self._loudness) / LOUDNESS_HZ, whole, more))
+        power = np.square(whole).reshape(-1, _WINDOW).mean(axis=1)
         self._loudness += (20 * np.log10(power + 1e-10) + 200).clip(0).astype(np.uint8).tobytes()
-        self._pending = [samples[whole:]]
+        self._pending, self._was_audible = [rest], audible

@@ -1,4 +1,4 @@
-"""Convert a model to OpenVINO and quantise it: `python -m ... ROLE WEIGHTS FOLDER`."""
+"""Compile and quantise a model: `python -m ... ROLE WEIGHTS FOLDER`, with wordings on stdin."""
 
 import json
 import shutil
@@ -75,8 +75,31 @@ def export_embedder(weights: Path, folder: Path) -> dict[str, Any]:
     return facts
 
 
+def export_actions(weights: Path, folder: Path) -> dict[str, Any]:
+    network = networks.ClipScorer(weights, json.load(sys.stdin)).eval()
+    frames, side = network.facts["frames"], network.facts["side_px"]
+    model = _convert(network, torch.zeros(1, frames, side, side, 3, dtype=torch.uint8))
+    openvino.save_model(nncf.compress_weights(model), folder / "actions.xml")
+    return dict(network.facts)
+
+
+def export_speech(weights: Path, folder: Path) -> dict[str, Any]:
+    from ctranslate2.converters import TransformersConverter
+
+    converter = TransformersConverter(
+        str(weights), copy_files=["tokenizer.json", "preprocessor_config.json"]
+    )
+    converter.convert(str(folder / "whisper"), quantization="float16")
+    return {}
+
+
 def main(role: str, weights: str, folder: str) -> None:
-    export = {"detector": export_detector, "embedder": export_embedder}[role]
+    export = {
+        "detector": export_detector,
+        "embedder": export_embedder,
+        "actions": export_actions,
+        "speech": export_speech,
+    }[role]
     try:
         facts = export(Path(weights), Path(folder))
     except LongtakeError as error:

@@ -117,3 +117,41 @@ def embedder(weights: Path) -> tuple[Any, Any, dict[str, Any]]:
         "logit_bias": model.logit_bias.item(),
     }
     return ImageTower(model).eval(), TextTower(model).eval(), facts
+
+
+class ClipScorer(torch.nn.Module):
+    """(batch, frames, side, side, RGB) bytes -> a logit for each wording."""
+
+    def __init__(self, weights: Path, wordings: list[str]) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        super().__init__()
+        self.model = model = AutoModel.from_pretrained(weights).eval()
+        if model.config.model_type != "xclip":
+            raise LongtakeError("it is not an X-CLIP model")
+        tokens = AutoTokenizer.from_pretrained(weights)(wordings, padding=True, return_tensors="pt")
+        with torch.no_grad():
+            self.register_buffer(
+                "texts", model.text_projection(model.text_model(**tokens)[1])[None]
+            )
+        del model.text_model
+        processor = json.loads((weights / "preprocessor_config.json").read_text())
+        for name in ("image_mean", "image_std"):
+            self.register_buffer(name, 255 * torch.tensor(processor[name]))
+        vision = model.config.vision_config
+        self.facts = {"frames": vision.num_frames, "side_px": vision.image_size}
+
+    def forward(self, clips: Any) -> tuple[Any]:
+        model, (batch, frames) = self.model, clips.shape[:2]
+        pixels = (clips.flatten(0, 1).to(self.texts.dtype) - self.image_mean) / self.image_std
+        patches, pooled = model.vision_model(pixel_values=pixels.permute(0, 3, 1, 2))[:2]
+        video = model.mit(model.visual_projection(pooled).view(batch, frames, -1))[1]
+        context = model.prompts_visual_layernorm(patches[:, 1:]) @ model.prompts_visual_projection
+        texts = self.texts.expand(batch, -1, -1)
+        texts = texts + model.prompts_generator(
+            texts, context.unflatten(0, (batch, frames)).mean(1)
+        )
+        video, texts = (
+            each.float() / each.float().norm(dim=-1, keepdim=True) for each in (video, texts)
+        )
+        return (model.logit_scale.exp().float() * (texts * video[:, None]).sum(-1),)

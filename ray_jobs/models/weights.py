@@ -2,11 +2,13 @@
 
 import hashlib
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from memory_schema.errors import LongtakeError, first_line
+from memory_schema.settings import OFF
 
-_FILES = ["*.json", "*.safetensors", "tokenizer.model", "spiece.model"]
+_FILES = ["*.json", "*.safetensors", "tokenizer.model", "spiece.model", "merges.txt"]
 
 log = logging.getLogger("longtake")
 
@@ -21,40 +23,52 @@ def pin(role: str, model: str) -> str:
     """Return `NAME@REVISION`: the hub's commit, or the hash of local weights."""
     name, revision = split(model)
     local = Path(name).expanduser()
+    if model == OFF:
+        return model
     if local.exists():
         return f"{local.resolve()}@{_hash(local)}"
     if len(revision) == 40 or (revision and local.is_absolute()):
         return model
-    return f"{name}@{fetch(role, model).name}"
+    return f"{name}@{_snapshot(role, model, ['config.json'], 'config.json').name}"
 
 
 def fetch(role: str, model: str) -> Path:
     """Return the local file or folder that holds the model, downloading it if need be."""
     name, revision = split(model)
-    if Path(name).exists():
-        if revision and revision != _hash(Path(name)):
-            raise LongtakeError(f"The {role} at {name} has changed; run `longtake index` again.")
-        return Path(name)
-    if name.endswith(".pt") or name.startswith(("/", ".", "~")):
-        raise LongtakeError(f"The {role} {name} does not exist; give the path of its weights.")
+    if not Path(name).exists():
+        return _snapshot(role, model, _FILES, "*.safetensors")
+    if revision and revision != _hash(Path(name)):
+        raise LongtakeError(f"The {role} model at {name} has changed; run `longtake index` again.")
+    return Path(name)
+
+
+def _snapshot(role: str, model: str, files: list[str], needed: str) -> Path:
+    name, revision = split(model)
+    if name.endswith((".pt", ".onnx", ".xml")) or name.startswith(("/", ".", "~")):
+        raise LongtakeError(
+            f"The {role} model {name} does not exist; give the path of its weights."
+        )
 
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
 
-    options = {"revision": revision or None, "allow_patterns": _FILES}
+    def download(local: bool) -> Path:
+        return Path(
+            snapshot_download(
+                name, revision=revision or None, allow_patterns=files, local_files_only=local
+            )
+        )
+
     try:
-        try:
-            folder = Path(snapshot_download(name, local_files_only=True, **options))  # type: ignore[call-overload]
-            if any(folder.glob("*.safetensors")):
+        with suppress(OSError):
+            if any((folder := download(local=True)).glob(needed)):
                 return folder
-        except LocalEntryNotFoundError:
-            pass
-        log.info("Downloading the %s %s (once).", role, name)
-        return Path(snapshot_download(name, **options))  # type: ignore[call-overload]
+        if files is _FILES:
+            log.info("Downloading the %s model %s (once).", role, name)
+        return download(local=False)
     except Exception as error:
         raise LongtakeError(
-            f"Cannot get the {role} {name} ({first_line(error)[:80]}); check the name and the "
-            f"network, or set LONGTAKE_{role.upper()} to a local folder."
+            f"Cannot get the {role} model {name} ({first_line(error)[:60].strip()}); check the "
+            f"name and the network, or set LONGTAKE_{role.upper()} to a local folder."
         ) from None
 
 

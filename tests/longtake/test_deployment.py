@@ -151,7 +151,7 @@ def test_an_archive_in_an_object_store(demo, tmp_path):
             str(next((demo[0] / "staged").glob("yard*"))), "archive", "recordings/b.mp4"
         )
         ask_json(tmp_path, "index", "s3://archive", env=env)
-        assert ask_json(tmp_path, "ask", QUESTION)["evidence"][0]["source"] == "gone"
+        assert ask_json(tmp_path, "ask", QUESTION, "--as-of", 1)["evidence"][0]["source"] == "gone"
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])

@@ -258,6 +258,6 @@ def test_embedded_subtitles_are_read(footage):
 )
 def test_subtitles_as_people_save_them(tmp_path, name, text):
     (path := tmp_path / name).write_bytes(text.encode())
-    assert [tuple(dict(cue).values()) for cue in read_sidecar(str(path))] == [
+    assert [(cue.start_s, cue.end_s, cue.text) for cue in read_sidecar(str(path))] == [
         (1.5, 3.0, "Open the door & 开门")
     ]

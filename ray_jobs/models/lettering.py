@@ -1,0 +1,46 @@
+"""The on-screen text role."""
+
+import numpy as np
+
+from memory_schema.observations import Line
+
+# Raising it loses blurred signs; lowering it reads letters into railings and bricks.
+_MIN_SCORE = 0.85
+_LONGEST_SIDE_PX = 960
+
+
+class TextReader:
+    """RapidOCR, with the PP-OCR models that its package carries."""
+
+    def __init__(self, threads: int) -> None:
+        from rapidocr import EngineType, RapidOCR
+
+        self._engine = RapidOCR(
+            params={
+                "Global.log_level": "critical",
+                "Global.use_cls": False,
+                "Global.text_score": _MIN_SCORE,
+                "Global.max_side_len": _LONGEST_SIDE_PX,
+                "Det.limit_side_len": 32,
+                **{f"{step}.engine_type": EngineType.OPENVINO for step in ("Det", "Rec")},
+                "EngineConfig.openvino.inference_num_threads": threads,
+            }
+        )
+
+    def read(self, rgb: np.ndarray) -> list[Line]:
+        found = self._engine(np.ascontiguousarray(rgb[..., ::-1]))
+        size = np.array(rgb.shape[1::-1])
+        return (
+            [
+                Line(
+                    text=" ".join(text.split()),
+                    confidence=round(float(score), 2),
+                    box_xyxy=(np.r_[corners.min(axis=0) / size, corners.max(axis=0) / size])
+                    .round(3)
+                    .tolist(),
+                )
+                for corners, text, score in zip(found.boxes, found.txts, found.scores, strict=True)
+            ]
+            if found.txts
+            else []
+        )

@@ -1,0 +1,178 @@
+"""Decide, from the boxes alone, where a closer look at people is worth its cost."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from memory_schema.boxes import centres, intersections, sizes
+from memory_schema.observations import Clip, Detection
+from memory_schema.settings import OFF
+from ray_jobs import colours
+from ray_jobs.models.roles import Models
+from ray_jobs.tracklets import Growing
+
+_PERSON_SCORE = 0.7
+# Below this height neither a posture nor an action can be made out.
+_SMALLEST_PX = 40
+_CLIP_S = 2.0
+# Fewer sampled frames than this in a clip's time mean that little moved.
+_CLIP_FRAMES = 6
+# Two people are together within this many heights of each other.
+_TOGETHER = 0.9
+# Someone whose head drops by this share of their height is looked at a moment later.
+_DROP = 0.2
+_AFTER_DROP_S = 1.25
+_REST_S = 1.0
+
+
+@dataclass
+class _Seen:
+    time_s: float
+    rgb: np.ndarray
+    people: np.ndarray
+
+
+@dataclass
+class Watcher:
+    models: Models
+    clips: list[Clip] = field(default_factory=list)
+    _recent: deque[_Seen] = field(default_factory=deque)
+    _due: list[tuple[float, np.ndarray]] = field(default_factory=list)
+
+    def glances(
+        self, time_s: float, rgb: np.ndarray, people: list[Growing], last: bool = False
+    ) -> list[np.ndarray]:
+        """Return the boxes of this frame whose posture should be judged."""
+        present = [p for p in people if p.times_s[-1] == time_s]
+        boxes = []
+        for person in present:
+            if sizes(person.box)[1] * len(rgb) >= _SMALLEST_PX:
+                boxes += self._posture_change(time_s, person, rgb.shape[0] / rgb.shape[1])
+        for due_s, region in self._due:
+            if due_s <= time_s or last:
+                # The detector often loses someone who lies flat; then the place itself is looked at.
+                inside = [p.box for p in present if _share_within(p.box, region) > 0.5]
+                boxes.append(max(inside, key=lambda box: sizes(box).prod(), default=region))
+        self._due = [each for each in self._due if each[0] > time_s and not last]
+        return boxes
+
+    def _posture_change(self, time_s: float, person: Growing, narrow: float) -> list[np.ndarray]:
+        first = int(np.searchsorted(person.times_s, time_s - _CLIP_S))
+        recent = np.array([d.box_xyxy for d in person.detections[first:]])
+        tallest = recent[sizes(recent)[:, 1].argmax()]
+        height = sizes(tallest)[1]
+        if (
+            person.box[1] - tallest[1] > _DROP * height
+            and sizes(person.box)[1] < (1 - _DROP) * height
+        ):
+            if time_s - person.dropped_s > _CLIP_S:
+                person.dropped_s, (x, _), reach = time_s, centres(person.box), 0.9 * height * narrow
+                region = [
+                    x - reach,
+                    tallest[1] + 0.25 * height,
+                    x + reach,
+                    tallest[3] + 0.3 * height,
+                ]
+                self._due.append((time_s + _AFTER_DROP_S, np.clip(region, 0, 1)))
+            return []
+        settled = recent[np.searchsorted(person.times_s[first:], time_s - _REST_S, "right") - 1 :]
+        rests = (
+            time_s - person.times_s[0] >= _REST_S and np.ptp(settled, axis=0).max() < 0.1 * height
+        )
+        if rests and (
+            person.glanced is None or abs(person.glanced - person.box).max() > 0.3 * height
+        ):
+            person.glanced = person.box
+            return [person.box]
+        return []
+
+    def see(self, time_s: float, rgb: np.ndarray, detections: list[Detection], cut: bool) -> None:
+        if self.models.settings.actions == OFF:
+            return
+        if self._recent and (cut or time_s - self._recent[0].time_s >= _CLIP_S):
+            self.finish_clip()
+        size = np.array(rgb.shape[1::-1] * 2)
+        sure = [d.box_xyxy for d in detections if d.label == "person" and d.score >= _PERSON_SCORE]
+        people = np.array(sure).reshape(-1, 4) * size
+        people = people[sizes(people)[:, 1] >= _SMALLEST_PX]
+        if len(people) or self._recent:
+            self._recent.append(_Seen(time_s, rgb, people))
+
+    def finish_clip(self) -> None:
+        seen = list(self._recent)
+        self._recent.clear()
+        if len(seen) < _CLIP_FRAMES:
+            return
+        # People who grapple often share one box, so being together in a few frames is enough.
+        box = _liveliest(seen, alone_too=bool(self.models.settings.action_labels))
+        if box is None:
+            return
+        model = self.models.actions
+        side = model.side_px
+        chosen = [seen[round(at)].rgb for at in np.linspace(0, len(seen) - 1, model.frames)]
+        size = np.array(chosen[0].shape[1::-1] * 2)
+        views = [
+            np.stack([_square(rgb, box, side) for rgb in chosen]),
+            np.stack(
+                [cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA) for rgb in chosen]
+            ),
+        ]
+        self.clips.append(
+            Clip(
+                start_s=seen[0].time_s,
+                end_s=seen[-1].time_s,
+                box_xyxy=(box / size).round(4).tolist(),
+                scores=model.score(views),
+            )
+        )
+
+
+def _share_within(box: np.ndarray, region: np.ndarray) -> float:
+    return float(intersections(box[None], region[None])[0, 0] / sizes(box).prod())
+
+
+def _square(rgb: np.ndarray, box_px: np.ndarray, side_px: int) -> np.ndarray:
+    scale = side_px / (1.2 * sizes(box_px).max())
+    move = np.c_[np.eye(2) * scale, side_px / 2 - centres(box_px) * scale]
+    return np.asarray(cv2.warpAffine(rgb, move, (side_px, side_px), borderValue=(127,) * 3))
+
+
+def _liveliest(seen: list[_Seen], alone_too: bool) -> np.ndarray | None:
+    """Return the box, in pixels, around the knot of people in which most is going on."""
+    rows = []
+    for before, now in zip(seen, seen[1:], strict=False):
+        heights = sizes(now.people)[:, 1]
+        apart = np.linalg.norm(centres(now.people)[:, None] - centres(now.people), axis=-1)
+        alike = np.abs(np.log(heights[:, None] / heights)) < 0.5
+        together = ((apart < _TOGETHER * heights[:, None]) & alike).sum(axis=1) > 1
+        for box, has_company in zip(now.people, together, strict=True):
+            rows.append((*box, has_company, _stir(before.rgb, now.rgb, box)))
+    table = np.array(rows).reshape(-1, 6)
+    boxes, has_company, stir = table[:, :4], table[:, 4], table[:, 5]
+    near = (
+        np.linalg.norm(centres(boxes)[:, None] - centres(boxes), axis=-1)
+        < _TOGETHER * sizes(boxes)[:, 1:]
+    )
+    liveliness = near @ (stir * (1 + has_company)) * (alone_too | (near @ has_company > 0))
+    if not liveliness.any():
+        return None
+    members = boxes[near[liveliness.argmax()]]
+    return np.r_[
+        np.percentile(members[:, :2], 5, axis=0), np.percentile(members[:, 2:], 95, axis=0)
+    ]
+
+
+def _stir(before: np.ndarray, after: np.ndarray, box_px: np.ndarray) -> float:
+    """Return how much the upper body changed, other than by moving along."""
+    box = box_px / (after.shape[1::-1] * 2)
+    earlier, later = (
+        cv2.resize(
+            colours.crop(rgb, box, (0.5, 0.15))[..., 1], (32, 40), interpolation=cv2.INTER_AREA
+        )
+        for rgb in (before, after)
+    )
+    torso = later[5:24, 8:24]
+    error = cv2.matchTemplate(earlier[:30], torso, cv2.TM_SQDIFF).min()
+    return float(np.sqrt(max(error, 0) / torso.size) / (torso.std() + 10))
