@@ -16,12 +16,22 @@ from orchestration.reading import Reader
 from reasoner import listing
 from reasoner.citing import wall_time
 from reasoner.coverage import Covered
-from reasoner.results import Answer, CameraCoverage, EntityResult, EventResult, Match, Span
+from reasoner.results import (
+    Answer,
+    CameraCoverage,
+    EntityResult,
+    EventResult,
+    Match,
+    Span,
+    TripleResult,
+)
 
 if TYPE_CHECKING:
     import numpy as np
 
     from orchestration.archive.rehearsal import DryRun
+    from orchestration.entity_corrections import EntityCorrections
+    from orchestration.workspace import Workspace
 
 DEFAULT_FOLDER = ".longtake"
 MAX_RESULTS = 1000
@@ -92,7 +102,7 @@ class Memory:
         start: str | datetime | None = None,
     ) -> IndexReport:
         """Add `offset` to a camera's clock, or give `start` to footage that has none."""
-        from longtake import writing
+        from orchestration.corrections import correct_clock
 
         if offset is None and (start is None or since is not None):
             raise UsageError("Give --offset, such as -7m, or --start for footage without a clock.")
@@ -102,8 +112,37 @@ class Memory:
             raise UsageError(f"--offset: {error}.") from None
         if offset_s is not None and not abs(offset_s) <= _MAX_OFFSET_S:
             raise UsageError("--offset is over the limit of 100 years.")
-        since, start = (None if given is None else str(given) for given in (since, start))
-        return writing.clock(self._folder, self._flags, camera, offset_s, since, start)
+        since_text, start_text = (None if given is None else str(given) for given in (since, start))
+        return self._correct(
+            f"clock of {camera}",
+            lambda held: correct_clock(held, camera, offset_s, since_text, start_text),
+        )
+
+    def name(self, entity: str, name: str) -> IndexReport:
+        """Name an entity, given by its id, the start of its id, or its name."""
+        return self._correct_entities("name", lambda corrections: corrections.name(entity, name))
+
+    def merge(self, *entities: str) -> IndexReport:
+        """Make these entities one, under the first one's id."""
+        return self._correct_entities("merge", lambda corrections: corrections.merge(entities))
+
+    def split(self, entity: str, *tracks: str) -> IndexReport:
+        """Move these tracks to a new entity; with none, give each sighting an entity of its own."""
+        return self._correct_entities(
+            "split", lambda corrections: corrections.split(entity, tracks)
+        )
+
+    def _correct_entities(
+        self, verb: str, record: Callable[["EntityCorrections"], None]
+    ) -> IndexReport:
+        from orchestration.entity_corrections import EntityCorrections
+
+        return self._correct(f"entity {verb}", lambda held: record(EntityCorrections(held)))
+
+    def _correct(self, reason: str, record: Callable[["Workspace"], None]) -> IndexReport:
+        from longtake import writing
+
+        return writing.correct(self._folder, self._flags, reason, record)
 
     def ask(self, question: str, *, as_of: AsOf = None) -> Answer:
         with self._reader.open(as_of) as reasoner:
@@ -144,6 +183,10 @@ class Memory:
     def events(self, kind: str | None = None, *, as_of: AsOf = None) -> list[EventResult]:
         with self._reader.open(as_of) as reasoner:
             return listing.events(reasoner.snapshot, kind)
+
+    def triples(self, predicate: str | None = None, *, as_of: AsOf = None) -> list[TripleResult]:
+        with self._reader.open(as_of) as reasoner:
+            return listing.triples(reasoner.snapshot, predicate)
 
     def coverage(self, *, as_of: AsOf = None) -> list[CameraCoverage]:
         with self._reader.open(as_of) as reasoner, reasoner.snapshot.reading():

@@ -1,7 +1,7 @@
 """The calls that change a memory. Imported late: they bring Dagster and the decoders."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -14,7 +14,6 @@ from memory_schema.stores import open_stores
 from orchestration.archive.devices import local_zone
 from orchestration.archive.rehearsal import DryRun, problems, rehearse
 from orchestration.archive.scan import is_folder, normalise
-from orchestration.corrections import correct_clock
 from orchestration.workspace import Progress, Request, Workspace, open_workspace
 
 Flags = Mapping[str, Any]
@@ -54,18 +53,14 @@ def dry_run(folder: MemoryFolder, flags: Flags, wanted: Request) -> DryRun:
         return rehearse(workspace)
 
 
-def clock(
-    folder: MemoryFolder,
-    flags: Flags,
-    camera: str,
-    offset_s: float | None,
-    since: str | None,
-    start: str | None,
+def correct(
+    folder: MemoryFolder, flags: Flags, reason: str, record: Callable[[Workspace], None]
 ) -> IndexReport:
+    """Record the user's word, then publish what follows from it, with no inference."""
     folder.manifest()
     with open_workspace(folder, flags) as workspace:
-        correct_clock(workspace, camera, offset_s, since, start)
-        return _run(workspace, Request(perceive=False, reason=f"clock of {camera}"))
+        record(workspace)
+        return _run(workspace, Request(perceive=False, reason=reason))
 
 
 def _run(workspace: Workspace, wanted: Request) -> IndexReport:

@@ -8,9 +8,11 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from memory_schema.intervals import Presence
+
 WALL = "wall"
 
-EVENT_KINDS = ("enter", "exit", "speech")
+EVENT_KINDS = ("enter", "exit", "fall", "fight", "speech", "text")
 
 CoverageState = Literal[
     "indexed", "sound_only", "damaged", "frozen", "black", "waiting", "never_recorded"
@@ -50,6 +52,10 @@ class Placed(Fact):
 class Timed(Placed):
     to_s: float
 
+    @property
+    def presence(self) -> Presence:
+        return self.camera, (self.from_s, self.to_s)
+
 
 class Camera(Fact):
     name: str
@@ -83,6 +89,17 @@ class Track(Placed):
 class Keyframe(Timed):
     """A picture that stands for the whole view until the next one."""
 
+    # Such as "street". Empty when no label is likely.
+    place: str
+
+
+class Region(Placed):
+    """What part of a fixed view shows through one hour, such as grass. The box is in fractions."""
+
+    label: str
+    box_xyxy: list[float]
+    confidence: float
+
 
 class Triple(Timed):
     """A timed statement about a track, whose object is another track or else `value`."""
@@ -101,6 +118,18 @@ class Entity(Fact):
 
     label: str
     description: str
+    # Given by the user.
+    name: str = ""
+
+
+class PossiblySame(Fact):
+    """Two entities that may be one. They stay two until the user merges them."""
+
+    edges = {"CONCERNS": ("entities", "Entity")}
+
+    entities: list[str]
+    basis: str
+    confidence: float
 
 
 class Sighting(Timed):
@@ -117,7 +146,12 @@ class Sighting(Timed):
     # Whether the arrival and the departure were seen, as against cut off by the footage.
     entered: bool
     exited: bool
+    # A figure that never stirs, such as a mannequin.
+    lifeless: bool
+    # Why it is this entity (alone, geometry, scene, route, appearance or user), and the other
+    # track that it was matched with.
     link_basis: str
+    link_track: str
     link_confidence: float
 
 
@@ -128,6 +162,8 @@ class Event(Timed):
     entities: list[str] = []
     tracks: list[str] = []
     description: str
+    # Of speech that was transcribed, as an ISO 639-1 code.
+    language: str = ""
     confidence: float
 
 
@@ -165,8 +201,8 @@ class Embedding(Fact):
 NODES: dict[str, type[Fact]] = {
     node.__name__: node
     for node in (
-        Camera, Recording, Coverage, Track, Keyframe, Triple,
-        Entity, Sighting, Event, Episode, Cooccurrence,
+        Camera, Recording, Coverage, Track, Keyframe, Region, Triple,
+        Entity, PossiblySame, Sighting, Event, Episode, Cooccurrence,
     )
 }  # fmt: skip
 

@@ -1,12 +1,16 @@
 """Arithmetic on stretches of time, each a (start, end) pair in seconds."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 Interval = tuple[float, float]
+# A camera, and a stay in its view.
+Presence = tuple[str, Interval]
 
 # Recorders name files to the second and drop a frame or two between them, so a hole this short
 # is no break in the footage.
 SEAM_S = 2.0
+# A shorter overlap in one view may be one thing handed from one track to the next.
+TOGETHER_S = 0.5
 
 
 def merge(intervals: Iterable[Interval], bridge_s: float = 0.0) -> list[Interval]:
@@ -41,3 +45,12 @@ def overlap_s(first: Interval, second: Interval) -> float:
 
 def total_s(intervals: Iterable[Interval]) -> float:
     return sum(end - start for start, end in intervals)
+
+
+def seen_together(first: Iterable[Presence], second: Collection[Presence]) -> bool:
+    """Say whether any two share a view at once, which proves that they are different things."""
+    return any(
+        camera == other and overlap_s(span, other_span) > TOGETHER_S
+        for camera, span in first
+        for other, other_span in second
+    )

@@ -1,5 +1,7 @@
 """English for the words that facts and answers share."""
 
+COLOURS = "black white grey red orange yellow green blue purple pink brown".split()
+
 _IRREGULAR = {
     "person": "people",
     "man": "men",

@@ -9,7 +9,15 @@ from memory_schema.ids import content_id
 from orchestration.archive.intake import take_in
 from orchestration.archive.scan import normalise
 from orchestration.archive.syncing import compare_clocks, share_timeline
-from orchestration.stages import cameras, entities, episodes, extraction, semantics, views
+from orchestration.stages import (
+    cameras,
+    entities,
+    episodes,
+    extraction,
+    identities,
+    semantics,
+    views,
+)
 from orchestration.stages.fold import Stage
 from orchestration.stages.release import drafts, release
 from orchestration.workspace import Request, Workspace
@@ -79,6 +87,7 @@ def view_triples(workspace: Held) -> dg.MaterializeResult[None]:
 @dg.asset(deps=[view_triples], code_version=str(entities.STAGE.version), kinds={"parquet"})
 def global_entities(workspace: Held) -> dg.MaterializeResult[None]:
     """One row is a person or thing, or the link to it from one of its tracks."""
+    identities.refresh(workspace)
     return _refresh(workspace, entities.STAGE)
 
 

@@ -11,7 +11,7 @@ from memory_schema.errors import UsageError
 from memory_schema.facts import Recording, Sighting
 from memory_schema.snapshot import Snapshot
 from orchestration.stages import views
-from orchestration.stages.trails import interpolate
+from orchestration.view.trails import interpolate
 
 # The detector's boxes jitter from frame to frame; things do not.
 _SMOOTH_S = 0.3

@@ -1,9 +1,12 @@
 """A cheap description of how a thing looks: its colours, from top to bottom."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
 from memory_schema.vectors import unit
+from memory_schema.wording import COLOURS
 
 _WIDTH, _HEIGHT = 24, 36
 # The crop is this much wider than the box on each side; the margins sample the background.
@@ -25,13 +28,39 @@ def crop(rgb: np.ndarray, box_xyxy: np.ndarray, margin_xy: tuple[float, float]) 
     return rgb[low[1] : high[1], low[0] : high[0]]
 
 
+def _bins(rgb: np.ndarray) -> np.ndarray:
+    lab, bins = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB), np.zeros(rgb.shape[:2], int)
+    for channel, look_up in enumerate(_LOOK_UP):
+        bins = bins * (look_up[-1] + 1) + look_up[lab[..., channel]]
+    return bins
+
+
+@cache
+def _names_of_bins() -> np.ndarray:
+    """Return, for each bin, how its colours divide among the names in COLOURS."""
+    rgb = np.indices((32,) * 3).reshape(3, 1, -1).T.astype(np.uint8) * 8 + 4
+    hue, saturation, value = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[:, 0].T.astype(int)
+    by_hue = np.array("red orange yellow green blue purple pink red".split())
+    names = by_hue[np.digitize(hue, [9, 21, 35, 85, 130, 150, 170])]
+    names[(names == "orange") & (value < 170)] = "brown"
+    names[(names == "red") & (saturation < 110) & (value > 170)] = "pink"
+    dull = saturation * value < 255 * 30
+    names[dull] = np.array(["black", "grey", "white"])[np.digitize(value[dull], [75, 190])]
+    names[value < 45] = "black"
+    table = np.zeros((_BINS, len(COLOURS)))
+    np.add.at(table, (_bins(rgb)[:, 0], np.array([COLOURS.index(name) for name in names])), 1)
+    return np.asarray(table / table.sum(axis=1, keepdims=True).clip(1))
+
+
+def named_shares(description: np.ndarray) -> np.ndarray:
+    """Return (stripe, colour name) shares, from top to bottom, of what `describe` gave."""
+    return np.asarray(unit(description.reshape(len(_STRIPES), -1)) ** 2 @ _names_of_bins())
+
+
 def describe(rgb: np.ndarray, box_xyxy: np.ndarray) -> np.ndarray:
     """Return a unit vector. The dot product of two is their Bhattacharyya coefficient."""
     patch = crop(rgb, box_xyxy, (_MARGIN / (_WIDTH - 2 * _MARGIN), 0))
-    lab = cv2.cvtColor(cv2.resize(patch, (_WIDTH, _HEIGHT)), cv2.COLOR_RGB2LAB)
-    bins = np.zeros((_HEIGHT, _WIDTH), int)
-    for channel, look_up in enumerate(_LOOK_UP):
-        bins = bins * (look_up[-1] + 1) + look_up[lab[..., channel]]
+    bins = _bins(cv2.resize(patch, (_WIDTH, _HEIGHT)))
     stripes = []
     for top, bottom in _STRIPES:
         inner = bins[top:bottom, _MARGIN:-_MARGIN]

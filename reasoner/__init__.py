@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from memory_schema.errors import UsageError
+from memory_schema.facts import Entity
 from memory_schema.ids import content_id
 from memory_schema.snapshot import Snapshot
 from reasoner.answering import Judge
@@ -39,7 +40,10 @@ class Reasoner:
 
     def ask(self, question: str) -> Answer:
         question, snapshot = _accept(question), self.snapshot
-        plan = read_question(question, snapshot.cameras, snapshot.version.labels)
+        with snapshot.reading():
+            cameras, named = snapshot.cameras, snapshot.find(Entity, "n.name <> ''")
+        labels, actions = snapshot.version.labels, snapshot.settings.action_labels
+        plan = read_question(question, cameras, labels, named, actions)
         findings = find(snapshot, self._encoder, plan, time.time())
         with snapshot.reading():
             verdict = Judge(plan, findings, Citer(snapshot)).verdict()

@@ -1,12 +1,13 @@
 """Decide what the findings allow to be said."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memory_schema.durations import spoken_duration
 from memory_schema.facts import Sighting
 from memory_schema.intervals import merge, total_s
 from memory_schema.wording import counted, plural, with_article
 from reasoner.citing import Citer, say_when
+from reasoner.counting import fewest, most_at_once, occasions
 from reasoner.finding import Findings, Found
 from reasoner.grammar import Plan
 from reasoner.results import Span, Status, Value
@@ -14,10 +15,9 @@ from reasoner.results import Span, Status, Value
 MAX_EVIDENCE = 200
 # How far a "no" from a detector that can miss things is to be believed.
 _ABSENCE = 0.8
+_ACTION_ABSENCE = 0.6
 # A departure is cited from this long before it, so that the frame still shows who leaves.
 _LAST_LOOK_S = 0.5
-# A shorter overlap may be one thing handed from one track to the next.
-_TOGETHER_S = 0.5
 
 _VERBS = {"present": "was in view", "enter": "came in", "exit": "left"}
 _TIMES = {"present": "stay", "enter": "arrival", "exit": "departure"}
@@ -30,6 +30,7 @@ class Verdict:
     value: Value = None
     confidence: float = 0.0
     evidence: list[Span] = field(default_factory=list)
+    range: tuple[int, int] | None = None
 
 
 def cannot_read(plan: Plan) -> str:
@@ -41,12 +42,14 @@ def cannot_read(plan: Plan) -> str:
     if not plan.subject.noun:
         if not plan.subject.description:
             return "the question names nothing to look for"
-        plain = plan.action == "present" and not plan.zone and plan.at_least == 1
+        plain = plan.action == "present" and not (plan.zone or plan.doing) and plan.at_least == 1
         if plan.want in ("count", "how_long") or not plain:
             return f"I can search for “{plan.subject.description}”, but not follow it"
     if (plan.at_once and plan.want != "whether") or (
         plan.ordinal is not None and plan.want in ("count", "whether")
     ):
+        return "I cannot combine those conditions"
+    if plan.doing and (plan.zone or plan.action != "present"):
         return "I cannot combine those conditions"
     return ""
 
@@ -56,6 +59,11 @@ class Judge:
         self._plan, self._findings, self._citer = plan, findings, citer
         subject = plan.subject
         self._thing = subject.description or with_article(subject.name)
+        if plan.named:
+            self._thing = subject.name
+        doing = plan.doing and (plan.doing[1] or "walking with someone")
+        self._verb = f"was {doing}" if doing else _VERBS[plan.action]
+        self._occasion = f"{doing} spell" if doing else _TIMES[plan.action]
 
     def verdict(self) -> Verdict:
         plan, findings = self._plan, self._findings
@@ -72,7 +80,10 @@ class Judge:
         return self._count() if plan.want == "count" else self._which()
 
     def _unsure(self, why: str) -> Verdict:
-        closest = sorted([*self._findings.sure, *self._findings.possible], key=lambda f: -f.score)
+        closest = sorted(
+            [*self._findings.sure, *self._findings.possible, *self._findings.lifeless],
+            key=lambda f: -f.score,
+        )
         more = " The closest moments are cited." if closest else ""
         return Verdict("unsure", f"I can't tell: {why}.{more}", evidence=self._cite(closest[:5]))
 
@@ -93,11 +104,13 @@ class Judge:
         plan, findings = self._plan, self._findings
         if findings.possible:
             return self._unsure(f"nothing clearly matches {self._thing}")
+        if findings.lifeless and not instead:
+            return self._unsure("the only figures there never move, so they may be mannequins")
         if not plan.subject.noun and value is False:
             return self._unsure(
                 f"no picture matches “{self._thing}”, but small things escape that search"
             )
-        seen = instead or f"I found no sign that {self._thing} {_VERBS[plan.action]}"
+        seen = instead or f"I found no sign that {self._thing} {self._verb}"
         if plan.when.phrase and findings.missing_s:
             return Verdict("not_covered", f"{seen} in the footage there is, but{self._gap_note()}")
         spans = (self._citer.during(c.name, c.timeline, span) for c, span in findings.watched[:8])
@@ -105,7 +118,7 @@ class Judge:
             "not_found" if value is None else "answered",
             f"{'No. ' if value is False else ''}{seen}.{self._gap_note()}",
             value,
-            _ABSENCE,
+            _ACTION_ABSENCE if plan.doing else _ABSENCE,
             [span for span in spans if span],
         )
 
@@ -113,7 +126,7 @@ class Judge:
         plan, sure = self._plan, self._findings.sure
         together = plan.at_once or (plan.at_least > 1 and plan.when.is_point)
         basis = (
-            _most_at_once(sure)
+            most_at_once(sure)
             if together
             else list({f.entity or f.fact.id: f for f in sure}.values())
         )
@@ -127,7 +140,7 @@ class Judge:
             basis = sorted(basis, key=lambda each: -each.score)
         evidence = self._cite(basis if together or plan.subject.description else sure)
         who = counted(len(basis), plan.subject.name) if needed > 1 else self._thing
-        verb = _VERBS[plan.action].replace("was", "were" if needed > 1 else "was")
+        verb = self._verb.replace("was", "were" if needed > 1 else "was")
         return self._answered(
             f"Yes, {who} {verb}; see {say_when(evidence[0])}.", True, basis, evidence
         )
@@ -139,16 +152,20 @@ class Judge:
             more = len(self._findings.possible)
             return self._unsure(f"{len(sure)} clearly match {self._thing}, and {more} more may")
         if plan.each_time:
-            count = len(sure)
-            text = f"{counted(count, _TIMES[plan.action])} of {self._thing}."
+            least = count = occasions(
+                sure, shared=plan.doing in (("is", "fighting"), ("walks_with", ""))
+            )
+            text = f"{counted(count, self._occasion)} of {self._thing}."
         else:
-            count = len({each.entity for each in sure})
+            count, least = len({each.entity for each in sure}), fewest(sure, self._findings.doubts)
             like = f" like {self._thing}" if plan.subject.description else ""
-            verb = _VERBS[plan.action].replace("was", "was" if count == 1 else "were")
+            verb = self._verb.replace("was", "was" if count == 1 else "were")
             text = f"{counted(count, plan.subject.noun.singular)}{like} {verb}."
-            if len(_most_at_once(sure)) < count:
-                text += " One that left and came back may be counted again."
-        return self._answered(text, count, sure, self._cite(sure))
+            if least < count:
+                text = f"{least} to {text} Some of them may be the same."
+        if lifeless := len(self._findings.lifeless):
+            text += f" That leaves out {counted(lifeless, 'motionless figure')}."
+        return replace(self._answered(text, count, sure, self._cite(sure)), range=(least, count))
 
     def _which(self) -> Verdict:
         plan, findings = self._plan, self._findings
@@ -159,9 +176,7 @@ class Judge:
                     "these recordings share no clock, so none comes first; name a camera"
                 )
             if plan.ordinal >= len(ordered):
-                return self._nothing(
-                    None, f"I found only {counted(len(ordered), _TIMES[plan.action])}"
-                )
+                return self._nothing(None, f"I found only {counted(len(ordered), self._occasion)}")
             chosen = [ordered[plan.ordinal]]
             sign = -1 if plan.ordinal < 0 else 1
             if any(sign * other.at_s < sign * chosen[0].at_s for other in findings.possible):
@@ -177,7 +192,7 @@ class Judge:
             return self._how_long(chosen, evidence)
         if plan.want == "when":
             evidence = [self._moment(each) for each in chosen[:MAX_EVIDENCE]]
-            text = f"{self._thing.capitalize()} {_VERBS[plan.action]} at {say_when(evidence[0])}."
+            text = f"{self._thing.capitalize()} {self._verb} at {say_when(evidence[0])}."
             return self._answered(
                 text + others, evidence[0].time or evidence[0].start_s, [first], evidence
             )
@@ -199,15 +214,3 @@ class Judge:
             window = max(fact.to_s - _LAST_LOOK_S, fact.from_s), fact.to_s
             return self._citer.during(fact.camera, fact.timeline, window) or self._citer.span(fact)
         return self._citer.span(fact)
-
-
-def _most_at_once(found: list[Found]) -> list[Found]:
-    """Return the largest set that one view holds at one time."""
-    best: list[Found] = []
-    present: dict[str, list[Found]] = {}
-    for each in sorted(found, key=lambda each: each.fact.from_s):
-        earlier = present.get(each.fact.camera, [])
-        now = [other for other in earlier if other.fact.to_s > each.fact.from_s + _TOGETHER_S]
-        present[each.fact.camera] = [*now, each]
-        best = max(best, [*now, each], key=len)
-    return best

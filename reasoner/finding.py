@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memory_schema.facts import Camera, Keyframe, Recording, Sighting, Timed, Triple
+from memory_schema.facts import Camera, Keyframe, PossiblySame, Recording, Sighting, Timed, Triple
 from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract, total_s
 from memory_schema.snapshot import Snapshot
 from reasoner.coverage import Covered
@@ -29,6 +29,9 @@ class Findings:
     windows: dict[str, list[Interval]] = field(default_factory=dict)
     sure: list[Found] = field(default_factory=list)
     possible: list[Found] = field(default_factory=list)
+    # Figures that never stir, and the doubtful matches among the sure entities.
+    lifeless: list[Found] = field(default_factory=list)
+    doubts: list[PossiblySame] = field(default_factory=list)
     # The indexed part of the time asked about, by camera, and the seconds that are not indexed.
     watched: list[tuple[Camera, Interval]] = field(default_factory=list)
     missing_s: float = 0.0
@@ -43,6 +46,8 @@ def find(
     with snapshot.reading():
         _lay_out_time(snapshot, plan, now_s, findings)
         found = _stays(snapshot, plan, findings) if subject.noun and findings.watched else []
+        if plan.want == "count" and found:
+            findings.doubts = snapshot.find(PossiblySame)
     if subject.noun:
         findings.steps.append(f"Stays labelled {' or '.join(subject.noun.labels)}: {len(found)}.")
     cameras = [camera.name for camera in plan.cameras]
@@ -61,6 +66,10 @@ def find(
         ceiling = SURE - 0.01 if subject.noun else 1.0
         found = _pictures(snapshot, {id: min(s, ceiling) for id, s in scores.items()}, findings)
         findings.steps.append(f"Compared whole pictures with “{subject.name}”.")
+    findings.lifeless = [
+        each for each in found if getattr(each.fact, "lifeless", False) and each.score >= SURE
+    ]
+    found = [each for each in found if not getattr(each.fact, "lifeless", False)]
     findings.sure = [each for each in found if each.score >= SURE]
     findings.possible = [each for each in found if POSSIBLE <= each.score < SURE]
     return findings
@@ -106,11 +115,14 @@ def _stays(snapshot: Snapshot, plan: Plan, findings: Findings) -> list[Found]:
     }
     labels = list(plan.subject.noun.labels)
     sightings = snapshot.find(Sighting, f"n.label IN $labels AND {during}", labels=labels, **values)
-    if plan.zone:
-        where = f"n.predicate = 'in_zone' AND n.value = $zone AND {during}"
-        by_track = {sighting.track: sighting for sighting in sightings}
-        triples = snapshot.find(Triple, where, zone=plan.zone, **values)
-        sightings = _in_zone(by_track, triples)
+    if plan.named:
+        sightings = [s for s in sightings if s.entity in {entity.id for entity in plan.named}]
+    if triple := ("in_zone", plan.zone) if plan.zone else plan.doing:
+        # People walk or run; only things are said to move.
+        meant = ["moving", "walking", "running"] if triple[1] == "moving" else [triple[1]]
+        where = f"n.predicate = $predicate AND n.value IN $meant AND {during}"
+        triples = snapshot.find(Triple, where, predicate=triple[0], meant=meant, **values)
+        sightings = _parts({sighting.track: sighting for sighting in sightings}, triples)
     found = []
     for stay in sightings:
         start_s, end_s, seen = {
@@ -123,12 +135,12 @@ def _stays(snapshot: Snapshot, plan: Plan, findings: Findings) -> list[Found]:
     return sorted(found, key=lambda each: (each.at_s, each.fact.id))
 
 
-def _in_zone(by_track: dict[str, Sighting], triples: list[Triple]) -> list[Sighting]:
-    """Return the parts of the stays that were spent in the zone."""
+def _parts(by_track: dict[str, Sighting], triples: list[Triple]) -> list[Sighting]:
+    """Return the parts of the stays during which the triples hold."""
     parts: list[Sighting] = []
     latest: dict[str, int] = {}
-    for triple in triples:
-        if stay := by_track.get(triple.subject):
+    for triple, track in ((t, track) for t in triples for track in (t.subject, t.object)):
+        if stay := by_track.get(track):
             update = triple.model_dump(include={"id", "from_s", "to_s", "recording", "media_s"})
             update["entered"] = stay.entered or triple.from_s > stay.from_s + 1
             update["exited"] = stay.exited or triple.to_s < stay.to_s - 1

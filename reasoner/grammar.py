@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memory_schema.facts import Camera
-from memory_schema.wording import with_article
+from memory_schema.facts import Camera, Entity
+from memory_schema.wording import COLOURS, with_article
 from reasoner import lexicon
 from reasoner.lexicon import FILLER, NUMBERS, ORDINALS, Noun
 from reasoner.times import When, take_time
@@ -40,6 +40,17 @@ _ACTIONS: list[tuple[str, Action]] = [
     ),
     (r"appear(?:s|ed)?|stay(?:s|ed)?|remain(?:s|ed)?", "present"),
 ]
+# Words for what the triples record: pattern -> (predicate, value).
+_DOINGS = {
+    r"walk(?:s|ed|ing)? (?:together|side by side)": ("walks_with", ""),
+    r"(?:fall(?:s|en|ing)?|fell)(?: over| down)?": ("is", "falling"),
+    r"fight(?:s|ing)?|fought|brawls?": ("is", "fighting"),
+    r"run(?:s|ning)?|ran": ("is", "running"),
+    r"(?:sit(?:s|ting)?|sat)(?: down)?": ("is", "sitting"),
+    r"(?:lie|lay)s? down|lying(?: down)?": ("is", "lying"),
+    r"walk(?:s|ed|ing)?": ("is", "walking"),
+    r"mov(?:e[sd]?|ing)": ("is", "moving"),
+}
 _ATTACHED = ("in", "with", "wearing", "wears", "wear", "dressed", "carrying", "holding")
 # These say how things relate, which a picture of one thing cannot settle.
 _LOGIC = frozenset(
@@ -68,6 +79,10 @@ class Plan:
     want: Want | None
     subject: Subject
     action: Action
+    # The (predicate, value) of a triple that the subject must have.
+    doing: tuple[str, str] | None
+    # The entities that the question calls by name.
+    named: Sequence[Entity]
     when: When
     cameras: Sequence[Camera]
     zone: str | None
@@ -83,6 +98,7 @@ class Plan:
             "want": self.want,
             "subject": self.subject.name,
             "action": self.action,
+            "doing": self.doing and " ".join(self.doing).strip(),
             "time": self.when.phrase,
             "zone": self.zone,
             "which": self.ordinal is not None and (self.ordinal + 1 or "last"),
@@ -111,20 +127,32 @@ def _tidy(text: str) -> str:
     return " ".join(re.sub(r'[?!"“”]|\.(?!\w)', " ", text).replace(",", " , ").split())
 
 
-def read_question(question: str, cameras: Sequence[Camera], labels: Collection[str]) -> Plan:
+def read_question(
+    question: str,
+    cameras: Sequence[Camera],
+    labels: Collection[str],
+    known: Sequence[Entity] = (),
+    actions: Sequence[str] = (),
+) -> Plan:
+    """`known` are the entities that have names, and `actions` the user's own action labels."""
     tidy = re.sub(r"^(?:please |(?:can|could) you )*(?:tell me )?", "", _tidy(question))
     when, rest = take_time(tidy)
     text = _Text(" ".join(rest.split()).lstrip("|, "))
     zone = _take_place(text, {name: name for camera in cameras for name in camera.zones})
-    named = _take_place(text, {n: n.casefold() for c in cameras for n in (c.name, *c.aliases)})
-    chosen = [c for c in cameras if named in (None, *map(str.casefold, (c.name, *c.aliases)))]
-    chosen = [c for c in chosen if c.name.casefold() == named] or chosen
+    place = _take_place(text, {n: n.casefold() for c in cameras for n in (c.name, *c.aliases)})
+    chosen = [c for c in cameras if place in (None, *map(str.casefold, (c.name, *c.aliases)))]
+    chosen = [c for c in chosen if c.name.casefold() == place] or chosen
     text.left = text.left.lstrip("|, ")
 
     each_time = bool(re.search(_WANTS[0][0], text.left))
     want = next((want for pattern, want in _WANTS if text.take(pattern)), None)
     at_once = bool(text.take("at (?:the same time|once)|simultaneously"))
     action: Action = next((act for pattern, act in _ACTIONS if text.take(pattern)), "present")
+    doings = {re.escape(label.casefold()): ("is", label) for label in actions} | _DOINGS
+    doing = next((triple for pattern, triple in doings.items() if text.take(pattern)), None)
+    names = sorted({entity.name for entity in known}, key=len, reverse=True)
+    name = next((each for each in names if text.take(re.escape(_tidy(each)))), None)
+    called = [entity for entity in known if entity.name == name]
     if text.take("(?:for )?the first time"):
         text.left += " first"
     ordinal = text.take("|".join(ORDINALS))
@@ -132,19 +160,25 @@ def read_question(question: str, cameras: Sequence[Camera], labels: Collection[s
     if want == "whether":
         least = text.take(rf"(more than |at least )?(\d+|{'|'.join(NUMBERS)})(?: or more)?")
     subject, unused = read_subject(text.left, labels)
-    if not subject.noun and not subject.description and action != "present":
+    if called:
+        unused += subject.name.split() if subject.noun or subject.description else []
+        subject = Subject(Noun(called[0].name, tuple({entity.label for entity in called}), False))
+    elif not subject.noun and not subject.description and (action != "present" or doing):
+        each_time |= bool(doing)
         subject = Subject(lexicon.nouns(labels).get("person"))
     at_least = int(NUMBERS.get(least[2], least[2])) + (least[1] == "more than ") if least else 1
     return Plan(
         want=want,
         subject=subject,
         action=action,
+        doing=doing,
+        named=called,
         when=when,
         cameras=[camera for camera in chosen if zone in (None, *camera.zones)],
         zone=zone,
         each_time=each_time,
         ordinal=ORDINALS[ordinal[0]] if ordinal else None,
-        at_least=at_least,
+        at_least=1 if doing == ("walks_with", "") and at_least == 2 else at_least,
         at_once=at_once,
         unused=unused,
     )
@@ -227,7 +261,7 @@ def _attached(words: list[str]) -> tuple[list[str], list[str]]:
         r"\bthe (\S+)", lambda m: with_article(m[1]), " ".join(words[skip:kept])
     ).split()
     # "In" describes only with clothes or a colour; "in the kitchen" names a place.
-    if phrase[0] == "in" and phrase[-1] not in (*lexicon.GARMENTS, *lexicon.COLOURS):
+    if phrase[0] == "in" and phrase[-1] not in (*lexicon.GARMENTS, *COLOURS):
         return [], words
     if phrase[0].startswith("wear"):
         phrase[0] = "wearing"

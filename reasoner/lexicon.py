@@ -19,8 +19,6 @@ ORDINALS = {
     )
 } | {"earliest": 0, "last": -1, "latest": -1, "final": -1}
 
-COLOURS = "black white grey red orange yellow green blue purple pink brown".split()
-
 GARMENTS = """apron blazer blouse boots cap cardigan clothes clothing coat dress glasses hat helmet
     hood hoodie jacket jeans jumper mask outfit overalls pants scarf shirt shoes shorts skirt suit
     sunglasses sweater sweatshirt t-shirt tshirt top trousers uniform vest""".split()

@@ -12,9 +12,9 @@ import numpy as np
 
 from memory_schema.snapshot import Snapshot
 from memory_schema.stores.vectors import Hit
-from memory_schema.wording import with_article
+from memory_schema.wording import COLOURS, with_article
 from reasoner.grammar import Subject
-from reasoner.lexicon import COLOURS, OPPOSITES
+from reasoner.lexicon import OPPOSITES
 
 # Scores at or above the first are matches, and those below the second are not.
 SURE = 0.7

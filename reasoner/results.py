@@ -28,7 +28,7 @@ class Span(Result):
 
 class Match(Span):
     score: float
-    kind: Literal["track", "keyframe", "speech"]
+    kind: Literal["track", "keyframe", "speech", "text"]
     description: str
     entity: str | None = None
 
@@ -36,13 +36,22 @@ class Match(Span):
 class EntitySighting(Span):
     track: str
     link_basis: str
+    link_track: str
     link_confidence: float
+
+
+class Doubt(Result):
+    entity: str
+    basis: str
+    confidence: float
 
 
 class EntityResult(Result):
     id: str
     label: str
     description: str
+    name: str
+    possibly_same: list[Doubt]
     sightings: list[EntitySighting]
 
 
@@ -50,6 +59,18 @@ class EventResult(Span):
     id: str
     kind: str
     entities: list[str]
+    description: str
+    language: str
+    confidence: float
+
+
+class TripleResult(Span):
+    """`subject` is an entity. The object is another entity, or else `value`."""
+
+    subject: str
+    predicate: str
+    object: str | None
+    value: str | None
     description: str
     confidence: float
 
@@ -77,6 +98,8 @@ class Answer(Result):
     status: Status
     text: str
     value: Value
+    # For a count: the fewest and the most that it may be, given the doubtful matches.
+    range: tuple[int, int] | None
     confidence: float
     evidence: list[Span]
     steps: list[str]

@@ -34,7 +34,7 @@ def search_text(
         tracks = sorted((t for t in tracks if t.score >= POSSIBLE), key=lambda t: -t.score)[:limit]
         # A picture adds nothing where the thing itself was found.
         pictures = [] if subject.noun and tracks else matcher.pictures(_SPARE * limit)
-        matches = [*_spoken(snapshot, text), *_matches(snapshot, tracks, pictures)]
+        matches = [*_in_words(snapshot, text), *_matches(snapshot, tracks, pictures)]
     return sorted(matches, key=lambda match: -match.score)[:limit]
 
 
@@ -79,14 +79,14 @@ def _matches(snapshot: Snapshot, tracks: list[Scored], pictures: list[Scored]) -
     ]
 
 
-def _spoken(snapshot: Snapshot, text: str) -> list[Match]:
+def _in_words(snapshot: Snapshot, text: str) -> list[Match]:
     words = words_of(text)
     if not words:
         return []
     cite = Citer(snapshot).fields
-    where = "n.kind = 'speech' AND lower(n.description) CONTAINS $word"
+    where = "n.kind IN ['speech', 'text'] AND lower(n.description) CONTAINS $word"
     return [
-        Match(**cite(event), score=event.confidence, kind="speech", description=event.description)
+        Match(**cite(event), score=1.0, kind=event.kind, description=event.description)
         for event in snapshot.find(Event, where, word=max(words, key=len))
         if words <= words_of(event.description)
     ]

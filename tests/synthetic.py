@@ -12,7 +12,7 @@ from memory_schema.ledger.recordings import Claim, Source
 from memory_schema.observations import Observed, Reading, Sample, Signals, Tracklet
 from memory_schema.vectors import pack, unit
 from orchestration.archive.devices import Devices
-from orchestration.stages import cameras, extraction, release
+from orchestration.stages import cameras, extraction, identities, release
 from orchestration.workspace import open_workspace
 from ray_jobs.extractor import Done
 
@@ -75,6 +75,7 @@ def index(path, actors, starts_s, camera_names=("gate",), **flags):
                 workspace, Done(observed, [], ["person", "car", "dog"]), placed, "script"
             )
         cameras.refresh(workspace)
+        identities.refresh(workspace)
         for stage in release.HOURLY:
             stage.refresh(workspace)
         for stage in release.OUTPUTS:

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from longtake.cli import reading, serving, writing
+from longtake.cli import correcting, reading, serving, writing
 from longtake.cli.output import say
 from memory_schema.errors import LongtakeError, UsageError, first_line
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (*writing.COMMANDS, *reading.COMMANDS, *serving.COMMANDS):
     app.command()(command)
+app.add_typer(correcting.app, name="entity")
 
 
 class _Notices(logging.Handler):

@@ -84,7 +84,14 @@ def entities(
 
     def lines(found: list[EntityResult]) -> Iterator[str]:
         rows = [
-            [*((entity.id, entity.description) if at == 0 else ("", "")), *span_cells(sighting)]
+            [
+                *(
+                    (entity.id, entity.name or entity.description)
+                    if at == 0
+                    else ("", sighting.track)
+                ),
+                *span_cells(sighting),
+            ]
             for entity in found
             for at, sighting in enumerate(entity.sightings)
         ]
@@ -106,6 +113,24 @@ def events(
         Memory(memory, graph=graph, vectors=vectors).events(kind, as_of=as_of),
         as_json,
         lambda found: table([[e.kind, e.description, *span_cells(e)] for e in found], "No events."),
+    )
+
+
+def triples(
+    predicate: Annotated[str | None, Option(help="Only this one, such as walks_with.")] = None,
+    memory: Folder = None,
+    as_json: Json = False,
+    as_of: AsOf = None,
+    graph: Graph = None,
+    vectors: Vectors = None,
+) -> None:
+    """List the timed attributes, actions and relations."""
+    show(
+        Memory(memory, graph=graph, vectors=vectors).triples(predicate, as_of=as_of),
+        as_json,
+        lambda found: table(
+            [[t.description, f"{t.confidence:.2f}", *span_cells(t)] for t in found], "No triples."
+        ),
     )
 
 
@@ -202,4 +227,4 @@ def export(
     show(rows, as_json, iter)
 
 
-COMMANDS = (ask, search, entities, events, coverage, status, frame, export)
+COMMANDS = (ask, search, entities, events, triples, coverage, status, frame, export)

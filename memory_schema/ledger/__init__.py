@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memory_schema.ledger.files import Files
+from memory_schema.ledger.identities import Identities
 from memory_schema.ledger.live import LiveFacts
 from memory_schema.ledger.parts import Parts
 from memory_schema.ledger.recordings import Recordings
@@ -21,6 +22,7 @@ class Ledger:
         self.versions = Versions(self._db)
         self.files = Files(self._db)
         self.recordings = Recordings(self._db)
+        self.identities = Identities(self._db)
         self.parts = Parts(self._db)
         self.live = LiveFacts(self._db)
 

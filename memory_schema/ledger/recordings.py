@@ -55,6 +55,8 @@ class Device(Frozen):
     local_tz: str
     # The timeline it shares with other views of one scene, when it has no usable clock.
     scene: str | None = None
+    # Shared by the devices that the user called views of one scene.
+    view_of: str = ""
     # The wall-clock start that the user gave to footage without a clock.
     start_s: float | None = None
     corrections: list[Correction] = []

@@ -29,6 +29,7 @@ CREATE INDEX IF NOT EXISTS recordings_of_device ON recordings (device);
 CREATE INDEX IF NOT EXISTS recordings_by_recipe ON recordings (recipe);
 -- Recordings that were replaced, which older versions still cite.
 CREATE TABLE IF NOT EXISTS former (id TEXT PRIMARY KEY, path BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS identities (id TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 -- A part with no added_in is a draft. One with `retired` set leaves with the next version.
 CREATE TABLE IF NOT EXISTS parts (

@@ -19,6 +19,7 @@ _COLUMN_TYPES: dict[Any, str] = {
     int: "INT64",
     bool: "BOOLEAN",
     list[str]: "STRING[]",
+    list[float]: "DOUBLE[]",
 }
 _LIFETIME = {"added_in": "INT64", "removed_in": "INT64"}
 
@@ -81,7 +82,11 @@ class LadybugGraph(GraphStore):
     def _copy(self, table: str, columns: dict[str, str], rows: list[Row]) -> None:
         import pyarrow as pa
 
-        types = {"STRING[]": pa.list_(pa.string()), "BOOLEAN": pa.bool_()}
+        types = {
+            "STRING[]": pa.list_(pa.string()),
+            "DOUBLE[]": pa.list_(pa.float64()),
+            "BOOLEAN": pa.bool_(),
+        }
         schema = pa.schema(
             (name, types.get(kind) or pa.type_for_alias(kind)) for name, kind in columns.items()
         )

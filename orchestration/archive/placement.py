@@ -56,7 +56,7 @@ def configure(device: Device, settings: Settings) -> Device:
             "timeline": WALL if on_wall else content_id("scene", device.scene or device.name),
         }
     )
-    basis = placed.model_dump(exclude={"placement", "compared"})
+    basis = placed.model_dump(exclude={"placement", "compared", "view_of"})
     return placed.model_copy(update={"placement": content_id("at", basis, section.offset)})
 
 

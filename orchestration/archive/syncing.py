@@ -12,11 +12,12 @@ from memory_schema.observations import LOUDNESS_HZ
 from orchestration.archive.placement import save_device
 from orchestration.crossview.ground import Ground, Walks
 from orchestration.crossview.offsets import MOTION_REACH_S, STRONG, Estimate, by_motion, by_sound
+from orchestration.crossview.overlaps import busiest_minute
 from orchestration.stages import views
 from orchestration.workspace import Workspace
 
 _SOUND_S = 600
-_MOTION_S = 60
+_SOUND_REACH_S = 60
 # Cameras that nobody called views of one scene are compared once, and only so many in a run.
 _UNASKED_PAIRS = 28
 # Smaller disagreements are within the estimate's own error.
@@ -28,15 +29,15 @@ def share_timeline(workspace: Workspace) -> None:
     if not workspace.request.synced:
         return
     devices = _requested(workspace)
-    if all(_shared(workspace, devices[0], other) for other in devices[1:]):
-        return
-    loose = [device for device in devices if device.named_after_file or not device.clocked]
-    scene = next((d.scene for d in loose if d.scene), content_id("views", [d.name for d in loose]))
+    agree = all(_shared(workspace, devices[0], other) for other in devices[1:])
+    scene = next(
+        (d.view_of for d in devices if d.view_of), content_id("views", [d.name for d in devices])
+    )
     with workspace.ledger.transaction():
-        for device in loose:
-            save_device(
-                workspace.ledger, device.model_copy(update={"scene": scene}), workspace.settings
-            )
+        for device in devices:
+            loose = not agree and (device.named_after_file or not device.clocked)
+            update = {"view_of": scene, "scene": scene if loose else device.scene}
+            save_device(workspace.ledger, device.model_copy(update=update), workspace.settings)
 
 
 def compare_clocks(workspace: Workspace) -> None:
@@ -125,7 +126,7 @@ def _estimate(workspace: Workspace, first: Device, second: Device) -> Estimate |
     if not (shared := _shared(workspace, first, second)):
         return None
     # The newest footage, so that each run that finds nothing to go by tries different footage.
-    window = max(shared[0], shared[1] - _SOUND_S) - _MOTION_S, shared[1] + _MOTION_S
+    window = max(shared[0], shared[1] - _SOUND_S) - _SOUND_REACH_S, shared[1] + _SOUND_REACH_S
     heard = by_sound(*(_loudness(workspace, device, window) for device in (first, second)))
     if heard and heard.confidence >= STRONG:
         return heard
@@ -155,18 +156,11 @@ def _walks(
         scopes = scopes_over(device.timeline, shared[0] - MOTION_REACH_S, shared[1], device.camera)
         parts = [part for scope in scopes if (part := views.STAGE.current(workspace, scope))]
         paths = [p for part in parts for p in part.paths if p.label == "person" and p.moved]
-        ground = Ground.learn(paths, next((p.aspect for p in parts if p.paths), 1.0))
+        ground = Ground.learn(paths, next((p.size_px for p in parts if p.paths), [1, 1]))
         if ground is None:
             return None
         sides.append((ground, paths))
-    starts_s = np.arange(shared[0], max(shared[1] - _MOTION_S, shared[0]) + 1, _MOTION_S / 4)
-    start_s = max(
-        starts_s,
-        key=lambda at: sum(
-            overlap_s((at, at + _MOTION_S), (p.times_s[0], p.to_s)) for p in sides[0][1]
-        ),
-    )
-    end_s = min(start_s + _MOTION_S, shared[1] + MOTION_REACH_S)
+    start_s, end_s = busiest_minute(sides[0][1], (shared[0], shared[1] + MOTION_REACH_S))
     return (
         sides[0][0].walks(sides[0][1], (start_s, end_s)),
         sides[1][0].walks(sides[1][1], (start_s - MOTION_REACH_S, end_s + MOTION_REACH_S)),

@@ -42,7 +42,7 @@ class Ground:
     usual_y: float
 
     @classmethod
-    def learn(cls, paths: Sequence[Path], aspect: float) -> "Ground | None":
+    def learn(cls, paths: Sequence[Path], size_px: Sequence[int]) -> "Ground | None":
         walkers = [path.boxes_xyxy for path in paths if path.label == "person" and path.moved]
         boxes = np.vstack([np.zeros((0, 4)), *walkers])
         boxes = boxes[(boxes[:, 1] > _EDGE) & (boxes[:, 3] < 1 - _EDGE)]
@@ -53,7 +53,12 @@ class Ground:
         # The median of all pairs' slopes ignores boxes that are half hidden.
         run, rise = y[:, None] - y, height[:, None] - height
         slope = float(np.median(rise[run > 0.02] / run[run > 0.02])) if np.ptp(y) > 0.02 else 0.0
-        return cls(aspect, slope, float(np.median(height - slope * y)), float(np.median(y)))
+        return cls(
+            size_px[0] / size_px[1],
+            slope,
+            float(np.median(height - slope * y)),
+            float(np.median(y)),
+        )
 
     def walks(self, paths: Sequence[Path], window: Interval) -> Walks:
         grid_s = np.arange(window[0], window[1], 1 / HZ)

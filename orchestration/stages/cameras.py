@@ -2,12 +2,11 @@
 
 from memory_schema.facts import Camera
 from memory_schema.ids import content_id
-from memory_schema.ledger.parts import Scope
 from memory_schema.record import Part
+from orchestration.stages.fold import put_whole
 from orchestration.workspace import Workspace
 
 STAGE = "cameras"
-_SCOPE = Scope("", 0)
 
 
 class Cameras(Part):
@@ -36,9 +35,4 @@ def refresh(workspace: Workspace) -> None:
             tz=device.tz,
             offset_s=section.offset + sum(last.offset_s for last in device.corrections[-1:]),
         )
-    part = Cameras(cameras=list(cameras.values()))
-    digest = workspace.folder.record.put(STAGE, part) if cameras else None
-    if digest != ledger.parts.current(STAGE, _SCOPE):
-        with ledger.transaction():
-            ledger.parts.replace(STAGE, _SCOPE, digest)
-            ledger.parts.mark_checked(STAGE)
+    put_whole(workspace, STAGE, Cameras(cameras=list(cameras.values())) if cameras else None)

@@ -1,77 +1,138 @@
 """The `global_entities` stage: decide which tracks, in any view, are one person or thing."""
 
-from memory_schema.facts import Entity, Frozen, Sighting
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from memory_schema.facts import Entity, PossiblySame, Sighting
 from memory_schema.ids import content_id
-from memory_schema.intervals import overlap_s
 from memory_schema.ledger.parts import Scope
-from memory_schema.vectors import unpack
-from orchestration.stages import views
+from orchestration.crossview.clusters import Cluster, cluster
+from orchestration.crossview.likeness import Likeness, Link, Member
+from orchestration.crossview.overlaps import Sight, match_views
+from orchestration.stages import identities, views
 from orchestration.stages.fold import HourPart, Stage
-from orchestration.stages.trails import Stay
+from orchestration.view.looks import is_lifeless, looks_of
 from orchestration.workspace import Workspace
 
-_SAME_VECTOR = 0.95
-_SAME_COLOURS = 0.9
+# How long into the next hour a stay can still be recognised.
 _REMEMBER_S = 1800
-
-
-class Member(Frozen):
-    entity: str
-    camera: str
-    stay: Stay
+# Stays are compared with at most this many neighbours in time, so a crowd costs linear time.
+_BLOCK = 1000
 
 
 class GlobalEntities(HourPart):
     entities: list[Entity]
     sightings: list[Sighting]
+    doubts: list[PossiblySame]
     open: list[Member] = []
 
 
 def build(workspace: Workspace, scope: Scope, carried: list[Member]) -> GlobalEntities:
-    members, entities, sightings = list(carried), [], []
-    stays = [(p.camera, s) for p in views.STAGE.in_slot(workspace, scope) for s in p.stays]
-    for camera, stay in sorted(stays, key=lambda row: (row[1].from_s, row[1].id)):
-        window = stay.from_s, stay.to_s
-        barred = {
-            m.entity
-            for m in members
-            if m.camera == camera and overlap_s(window, (m.stay.from_s, m.stay.to_s))
-        }
-        likeness, entity = max(
-            ((_likeness(stay, m.stay), m.entity) for m in members if m.entity not in barred),
-            default=(0.0, ""),
-        )
-        basis = "appearance"
-        if likeness < _SAME_VECTOR:
-            likeness, entity, basis = 1.0, content_id("entity", stay.id), "first"
-            entities.append(Entity(id=entity, label=stay.label, description=stay.label))
-        members.append(Member(entity=entity, camera=camera, stay=stay))
-        shared = {"from_s", "to_s", "recording", "media_s", "moved", "entered", "exited"}
-        sightings.append(
-            Sighting(
-                id=content_id("sighting", stay.id),
-                track=stay.id,
-                entity=entity,
-                camera=camera,
-                timeline=scope.timeline,
-                label=stay.label,
-                description=stay.label,
-                confidence=round(stay.score, 2),
-                link_basis=basis,
-                link_confidence=round(likeness, 2),
-                **stay.model_dump(include=shared),
-            )
-        )
-    recent = [m for m in members if m.stay.to_s > scope.window[1] - _REMEMBER_S]
-    return GlobalEntities(entities=entities, sightings=sightings, open=recent)
+    parts = views.STAGE.in_slot(workspace, scope)
+    new = [Member(camera=part.camera, stay=stay) for part in parts for stay in part.stays]
+    members = sorted([*carried, *new], key=lambda member: (member.stay.from_s, member.stay.id))
+    by_user = identities.tracks(workspace, scope.timeline) if new else {}
+    clusters, doubts = cluster(members, _links(workspace, scope, members) if new else [], by_user)
+
+    entities, sightings, settled = [], [], []
+    for each in clusters:
+        if not each.entity:
+            first = min(each.members, key=lambda member: (member.stay.from_s, member.stay.id))
+            clearest = max(each.members, key=lambda member: member.stay.crop_quality).stay
+            each.entity = content_id("entity", first.stay.id)
+            description = looks_of(clearest).description
+            entities.append(Entity(id=each.entity, label=clearest.label, description=description))
+        for member in each.members:
+            if not member.entity:
+                sightings.append(_sighting(scope, member, each, member.stay.id in by_user))
+            settled.append(member.model_copy(update={"entity": each.entity}))
+
+    fresh = {member.stay.id for member in new}
+    possible: dict[tuple[str, ...], PossiblySame] = {}
+    for link, *pair in doubts:
+        if fresh.intersection(link[:2]):
+            ids = sorted(each.entity for each in pair)
+            id = content_id("doubt", link.first, link.second)
+            doubt = PossiblySame(id=id, entities=ids, basis=link.basis, confidence=link.confidence)
+            possible.setdefault(tuple(ids), doubt)
+    return GlobalEntities(
+        entities=entities,
+        sightings=sightings,
+        doubts=list(possible.values()),
+        open=[member for member in settled if member.stay.to_s > scope.window[1] - _REMEMBER_S],
+    )
 
 
-STAGE = Stage("global_entities", 1, GlobalEntities, build)
+def _scenes(workspace: Workspace) -> dict[str, str]:
+    return {d.camera: d.view_of for d in workspace.ledger.recordings.devices() if d.view_of}
 
 
-def _likeness(a: Stay, b: Stay) -> float:
-    if a.label != b.label or a.space != b.space or not (a.vector_f16 and b.vector_f16):
-        return 0.0
-    if unpack(a.colours_f16) @ unpack(b.colours_f16) < _SAME_COLOURS:
-        return 0.0
-    return float(unpack(a.vector_f16) @ unpack(b.vector_f16))
+def _layout(workspace: Workspace) -> object:
+    plans = {
+        name: own.homography for name, own in workspace.settings.cameras.items() if own.homography
+    }
+    return plans, _scenes(workspace)
+
+
+STAGE = Stage("global_entities", 1, GlobalEntities, build, _layout)
+
+
+def _sights(workspace: Workspace, scope: Scope, wanted: set[str]) -> list[Sight]:
+    """A track that ends in this hour may have been seen mostly in the one before."""
+    parts: dict[str, list[views.ViewTriples]] = defaultdict(list)
+    for hour in (scope.shifted(-1), scope):
+        for part in views.STAGE.in_slot(workspace, hour):
+            parts[part.camera] += [part] if part.paths else []
+    sights = []
+    for camera, own in sorted(parts.items()):
+        if paths := [path for part in own for path in part.paths if path.track in wanted]:
+            plan = workspace.settings.camera(camera).homography
+            sights.append(Sight(camera, paths, own[-1].size_px, np.array(plan) if plan else None))
+    return sights
+
+
+def _links(workspace: Workspace, scope: Scope, members: list[Member]) -> Iterator[Link]:
+    members = [member for member in members if not is_lifeless(member.stay)]
+    scenes, unmapped = _scenes(workspace), []
+    for first, second in combinations(_sights(workspace, scope, {m.stay.id for m in members}), 2):
+        one_scene = first.camera in scenes and scenes[first.camera] == scenes.get(second.camera)
+        matches = match_views(first, second, one_scene)
+        yield from (Link(m.first, m.second, "geometry", m.confidence) for m in matches or [])
+        if matches is None and one_scene:
+            unmapped.append((first.camera, second.camera))
+
+    by_label = defaultdict(list)
+    for member in members:
+        by_label[member.stay.label].append(member)
+    for alike in by_label.values():
+        for start in range(0, max(len(alike) - _BLOCK // 2, 1), _BLOCK // 2):
+            likeness = Likeness(alike[start : start + _BLOCK], workspace.settings)
+            yield from likeness.over_time()
+            for pair in unmapped:
+                yield from likeness.in_one_scene(*pair)
+
+
+def _sighting(scope: Scope, member: Member, owner: Cluster, by_user: bool) -> Sighting:
+    stay = member.stay
+    link = Link(stay.id, "", "user", 1.0) if by_user else owner.links.get(stay.id)
+    link = link or Link(stay.id, "", "alone", 1.0)
+    return Sighting(
+        id=content_id("sighting", stay.id),
+        track=stay.id,
+        entity=owner.entity,
+        camera=member.camera,
+        timeline=scope.timeline,
+        label=stay.label,
+        description=looks_of(stay).description,
+        confidence=round(stay.score, 2),
+        lifeless=is_lifeless(stay),
+        link_basis=link.basis,
+        link_track=link.second if link.first == stay.id else link.first,
+        link_confidence=link.confidence,
+        **stay.model_dump(
+            include={"from_s", "to_s", "recording", "media_s", "moved", "entered", "exited"}
+        ),
+    )

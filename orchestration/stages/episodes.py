@@ -26,20 +26,30 @@ class Presence(Frozen):
     to_s: float
 
 
+class Unfinished(Frozen):
+    """A presence in an episode that may go on, or an event with tracks that have not ended."""
+
+    presence: Presence | None = None
+    event: Event | None = None
+    awaited: list[str] = []
+
+
 class EpisodicLayer(HourPart):
     events: list[Event]
     episodes: list[Episode]
-    # The presences of the episodes that may go on into the next hour.
-    open: list[Presence] = []
+    open: list[Unfinished] = []
 
 
-def build(workspace: Workspace, scope: Scope, carried: list[Presence]) -> EpisodicLayer:
+def build(workspace: Workspace, scope: Scope, carried: list[Unfinished]) -> EpisodicLayer:
     fused = entities.STAGE.current(workspace, scope)
-    events = [e for s in (fused.sightings if fused else []) for e in _crossings(workspace, s)]
+    sightings = fused.sightings if fused else []
+    events = [event for sighting in sightings for event in _crossings(workspace, sighting)]
+    pending = [(each.event, each.awaited) for each in carried if each.event]
     by_camera = defaultdict(list)
-    for presence in carried:
+    for presence in filter(None, (each.presence for each in carried)):
         by_camera[presence.camera].append(presence)
     for view in views.STAGE.in_slot(workspace, scope):
+        pending += [(each.event, each.event.tracks) for each in view.happenings]
         by_camera[view.camera] += [
             Presence(
                 camera=view.camera, track=p.track, label=p.label, from_s=p.times_s[0], to_s=p.to_s
@@ -47,12 +57,21 @@ def build(workspace: Workspace, scope: Scope, carried: list[Presence]) -> Episod
             for p in view.paths
             if p.moved
         ]
+
     episodes, unfinished = [], []
+    owners = {sighting.track: sighting.entity for sighting in sightings}
+    for event, awaited in pending:
+        known = {*event.entities, *(owners[track] for track in awaited if track in owners)}
+        event = event.model_copy(update={"entities": sorted(known)})
+        if awaited := [track for track in awaited if track not in owners]:
+            unfinished.append(Unfinished(event=event, awaited=awaited))
+        else:
+            events.append(event)
     pause_s = workspace.settings.episode_pause_s
     for camera in sorted(by_camera):
         for group in _groups(by_camera[camera], pause_s):
             if _end_s(group) + pause_s > scope.window[1]:
-                unfinished += group
+                unfinished += [Unfinished(presence=presence) for presence in group]
             else:
                 episodes.append(_episode(workspace, scope.timeline, group))
     return EpisodicLayer(events=events, episodes=episodes, open=unfinished)

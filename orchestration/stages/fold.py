@@ -36,6 +36,8 @@ class Stage(Generic[HourPartT]):
     version: int
     output: type[HourPartT]
     build: Callable[[Workspace, Scope, list[Any]], HourPartT]
+    # Whatever else it depends on, besides the Tracking settings.
+    also: Callable[[Workspace], object] = lambda _: None
 
     def current(self, workspace: Workspace, scope: Scope) -> HourPartT | None:
         digest = workspace.ledger.parts.current(self.name, scope)
@@ -47,8 +49,8 @@ class Stage(Generic[HourPartT]):
 
     def refresh(self, workspace: Workspace) -> None:
         ledger, settings = workspace.ledger, workspace.settings
-        zones = {name: section.zones for name, section in settings.cameras.items() if section.zones}
-        recipe = content_id("recipe", self.version, settings.only(Tracking).model_dump(), zones)
+        tracking = settings.only(Tracking).model_dump()
+        recipe = content_id("recipe", self.version, tracking, self.also(workspace))
         position = ORDER.index(self.name)
         with ledger.transaction():
             ledger.parts.adopt_recipe(self.name, recipe, ORDER[0])
@@ -66,5 +68,18 @@ class Stage(Generic[HourPartT]):
                 ledger.parts.replace(self.name, scope, digest)
                 for later in ORDER[position + 1 :]:
                     ledger.parts.mark_stale(later, [scope._replace(camera="")])
+                if position == 0 and (part.open or (old and old.open)):
+                    # The next hour's fusion reads the paths of the tracks that reach into it.
+                    ledger.parts.mark_stale(ORDER[1], [scope.shifted(1)._replace(camera="")])
                 if part.open != (old.open if old else []):
                     ledger.parts.mark_stale(self.name, [scope.shifted(1)])
+
+
+def put_whole(workspace: Workspace, stage: str, part: Part | None) -> None:
+    """Replace a small table that belongs to no hour. Its types are all the check that it needs."""
+    ledger, scope = workspace.ledger, Scope("", 0)
+    digest = workspace.folder.record.put(stage, part) if part else None
+    if digest != ledger.parts.current(stage, scope):
+        with ledger.transaction():
+            ledger.parts.replace(stage, scope, digest)
+            ledger.parts.mark_checked(stage)

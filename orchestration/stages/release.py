@@ -8,13 +8,22 @@ from memory_schema.ledger.versions import Version
 from memory_schema.observations import SampledFrames
 from memory_schema.publishing import publish
 from memory_schema.record import Part
-from orchestration.stages import cameras, entities, episodes, extraction, semantics, views
+from orchestration.stages import (
+    cameras,
+    entities,
+    episodes,
+    extraction,
+    identities,
+    semantics,
+    views,
+)
 from orchestration.workspace import Workspace
 
 HOURLY = (views.STAGE, entities.STAGE, episodes.STAGE, semantics.STAGE)
 OUTPUTS: dict[str, type[Part]] = {
     extraction.STAGE: SampledFrames,
     cameras.STAGE: cameras.Cameras,
+    identities.STAGE: identities.Identities,
     **{stage.name: stage.output for stage in HOURLY},
 }
 

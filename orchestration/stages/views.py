@@ -1,6 +1,8 @@
 """The `view_triples` stage: what one camera saw in one hour, as tracks and timed triples."""
 
 from collections.abc import Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -11,19 +13,25 @@ from memory_schema.facts import (
     Frozen,
     Keyframe,
     Recording,
+    Region,
     Track,
     Triple,
 )
 from memory_schema.ids import content_id
-from memory_schema.intervals import clip
 from memory_schema.ledger.parts import Scope
 from orchestration.stages.fold import HourPart, Stage
-from orchestration.stages.footage import Footage
-from orchestration.stages.relations import relate
-from orchestration.stages.stitching import is_at_rest
-from orchestration.stages.tracks import follow
-from orchestration.stages.trails import Stay, Trail
+from orchestration.view import places, relations, words
+from orchestration.view.actions import Actions, Happening
+from orchestration.view.footage import Footage
+from orchestration.view.looks import is_lifeless, looks_of
+from orchestration.view.relations import Statement
+from orchestration.view.stitching import is_at_rest
+from orchestration.view.tracks import follow
+from orchestration.view.trails import Stay, Trail
 from orchestration.workspace import Workspace
+
+# The actions that are events of their own: action -> (kind of event, description).
+_EVENTS = {"falling": ("fall", "a person falls"), "fighting": ("fight", "people fight")}
 
 
 class Path(Frozen):
@@ -35,21 +43,26 @@ class Path(Frozen):
     times_s: list[float]
     boxes_xyxy: list[list[float]]
     to_s: float
-    # Where its first box lies in media time.
-    recording: str
-    media_s: float
+
+
+class Unattributed(Frozen):
+    """An event that knows its tracks, and is published once their entities are known."""
+
+    event: Event
 
 
 class ViewTriples(HourPart):
     camera: str
-    aspect: float
+    size_px: list[int]
     recordings: list[Recording]
     coverage: list[Coverage]
     keyframes: list[Keyframe]
+    regions: list[Region]
     tracks: list[Track]
     triples: list[Triple]
     embeddings: list[Embedding]
-    speech: list[Event]
+    words: list[Event]
+    happenings: list[Unattributed]
     paths: list[Path]
     # The tracks that have ended. One that lasts for hours is a path in each and a stay in the last.
     stays: list[Stay]
@@ -60,24 +73,41 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
     settings = workspace.settings
     footage = Footage(workspace, scope)
     trails = follow(footage, carried, settings)
-    accepted = [trail for trail in trails if trail.stay.accepted]
 
     def is_open(trail: Trail) -> bool:
         reach_s = settings.hidden_still_s if is_at_rest(trail, trail.tail) else settings.hidden_s
         return trail.stay.to_s + reach_s > scope.window[1]
 
+    accepted = [trail for trail in trails if trail.stay.accepted]
+    living = [trail for trail in accepted if not is_lifeless(trail.stay)]
     stays = [trail.stay for trail in accepted if not is_open(trail)]
+    actions, regions = Actions(footage, trails, settings), places.regions(footage)
+    happenings = [*actions.falls(), *actions.scored()]
+    zones = settings.camera(scope.camera).zones
+    statements = chain(
+        relations.between(footage, living),
+        *(relations.in_zones(footage, trail, zones) for trail in accepted),
+        *(places.on_ground(footage, trail, regions) for trail in living if trail.moved),
+        *map(actions.states, living),
+        (
+            Statement(trail, "is", h.kind, h.span, h.confidence)
+            for h in happenings
+            for trail in h.trails
+        ),
+    )
     keyframes = list(_keyframes(footage))
-    place = {"camera": scope.camera, "timeline": scope.timeline}
-    start = {"id", "from_s", "recording", "media_s"}
     return ViewTriples(
         camera=scope.camera,
-        aspect=footage.size_px[0] / footage.size_px[1],
+        size_px=list(footage.size_px),
         recordings=list(_recordings(workspace, footage)),
         coverage=footage.coverage(),
         keyframes=[keyframe for keyframe, _ in keyframes],
-        tracks=[Track(label=s.label, **place, **s.model_dump(include=start)) for s in stays],
-        triples=relate(footage, accepted, settings.camera(scope.camera).zones),
+        regions=regions,
+        tracks=[Track(id=stay.id, label=stay.label, **_start(scope, stay)) for stay in stays],
+        triples=[
+            *{t.id: t for t in (_triple(footage, each) for each in statements)}.values(),
+            *(triple for stay in stays for triple in _attributes(scope, stay)),
+        ],
         embeddings=[
             *(embedding for _, embedding in keyframes),
             *(
@@ -86,14 +116,63 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
                 if s.vector_f16
             ),
         ],
-        speech=list(_speech(workspace, footage)),
+        words=[*words.speech(footage, workspace.ledger.files), *words.signs(footage)],
+        happenings=[_event(footage, each) for each in happenings if each.kind in _EVENTS],
         paths=[path for trail in accepted if (path := _path(footage, trail))],
         stays=stays,
         open=[trail.stay for trail in trails if is_open(trail)],
     )
 
 
-STAGE = Stage("view_triples", 1, ViewTriples, build)
+def _zones(workspace: Workspace) -> object:
+    return {name: own.zones for name, own in workspace.settings.cameras.items() if own.zones}
+
+
+STAGE = Stage("view_triples", 1, ViewTriples, build, _zones)
+
+
+def _start(scope: Scope, stay: Stay) -> dict[str, Any]:
+    where = {"camera": scope.camera, "timeline": scope.timeline}
+    return where | stay.model_dump(include={"from_s", "recording", "media_s"})
+
+
+def _triple(footage: Footage, statement: Statement) -> Triple:
+    subject, predicate, target, (start_s, end_s), strength = statement
+    other = target.stay if isinstance(target, Trail) else None
+    fields = {"object": other.id} if other else {"value": target}
+    return Triple(
+        id=content_id("triple", subject.stay.id, predicate, fields, start_s),
+        subject=subject.stay.id,
+        predicate=predicate,
+        confidence=round(strength * subject.stay.score * (other.score if other else 1), 2),
+        to_s=round(end_s, 4),
+        **fields,
+        **footage.at(start_s),
+    )
+
+
+def _attributes(scope: Scope, stay: Stay) -> Iterator[Triple]:
+    for attribute in looks_of(stay).attributes:
+        id = content_id("triple", stay.id, attribute.predicate)
+        yield Triple(
+            id=id, subject=stay.id, to_s=stay.to_s, **attribute._asdict(), **_start(scope, stay)
+        )
+
+
+def _event(footage: Footage, happening: Happening) -> Unattributed:
+    (kind, description), (start_s, end_s) = _EVENTS[happening.kind], happening.span
+    tracks = sorted(trail.stay.id for trail in happening.trails)
+    where = footage.at(start_s)
+    event = Event(
+        id=content_id("event", kind, tracks, where["recording"], where["media_s"]),
+        kind=kind,
+        tracks=tracks,
+        description=description,
+        confidence=happening.confidence,
+        to_s=round(end_s, 4),
+        **where,
+    )
+    return Unattributed(event=event)
 
 
 def _embedding(subject: str, label: str, scope: Scope, space: str, vector: bytes) -> Embedding:
@@ -111,59 +190,31 @@ def _embedding(subject: str, label: str, scope: Scope, space: str, vector: bytes
 def _recordings(workspace: Workspace, footage: Footage) -> Iterator[Recording]:
     scope = footage.scope
     for source in workspace.ledger.recordings.during(scope.camera, scope.timeline, scope.window):
-        if source.observed and scope.window[0] <= source.from_s < scope.window[1]:
+        if source.observed and footage.in_hour(source.from_s):
             reading = workspace.observed(source)[1].reading
             yield Recording(
                 recording=source.id,
                 media_s=0.0,
                 to_s=round(source.to_s, 4),
-                time_source=source.time_source,
-                **source.model_dump(include={"id", "camera", "timeline", "from_s"}),
+                **source.model_dump(include={"id", "camera", "timeline", "from_s", "time_source"}),
                 **reading.model_dump(include={"width_px", "height_px", "frame_rate"}),
             )
 
 
 def _keyframes(footage: Footage) -> Iterator[tuple[Keyframe, Embedding]]:
-    scenes = [
-        (piece.source.from_s + scene.at_s, piece, scene)
-        for piece in footage.pieces
-        for scene in piece.observed.scenes
-        if piece.has(scene.at_s, footage.scope.window)
-    ]
-    next_s = [time_s for time_s, _, _ in scenes[1:]] + [footage.scope.window[1]]
-    for (time_s, piece, scene), until_s in zip(scenes, next_s, strict=False):
-        for start_s, end_s in clip(footage.watched, (time_s, until_s))[:1]:
-            id = content_id("keyframe", piece.source.id, scene.at_s)
-            if start_s - time_s < 1e-3:
-                yield (
-                    Keyframe(id=id, to_s=round(end_s, 4), **footage.at(time_s)),
-                    _embedding(id, "", footage.scope, piece.space, scene.vector_f16),
-                )
-
-
-def _speech(workspace: Workspace, footage: Footage) -> Iterator[Event]:
-    for piece in footage.pieces:
-        source = piece.source
-        cues = [*piece.observed.reading.cues, *workspace.ledger.files.subtitles(source.id)]
-        # The same words often come twice: in two tracks, or embedded and beside the file.
-        distinct = {(round(cue.start_s, 1), cue.text): cue for cue in cues}
-        for key, cue in sorted(distinct.items()):
-            if piece.has(cue.start_s, footage.scope.window) and cue.start_s < source.duration_s:
-                yield Event(
-                    id=content_id("event", "speech", source.id, key),
-                    kind="speech",
-                    description=cue.text,
-                    confidence=1.0,
-                    to_s=round(min(source.from_s + cue.end_s, source.to_s), 4),
-                    **footage.at(source.from_s + cue.start_s),
-                )
+    for piece, scene, (start_s, end_s) in footage.keyframes:
+        id = content_id("keyframe", piece.source.id, scene.at_s)
+        place = places.scene_label(piece.space, scene.vector_f16)
+        yield (
+            Keyframe(id=id, to_s=end_s, place=place, **footage.at(start_s)),
+            _embedding(id, "", footage.scope, piece.space, scene.vector_f16),
+        )
 
 
 def _path(footage: Footage, trail: Trail) -> Path | None:
     new = trail.times_s >= footage.scope.window[0]
     if not footage.pieces or not new.any():
         return None
-    where = footage.at(float(trail.times_s[new][0]))
     return Path(
         track=trail.stay.id,
         label=trail.stay.label,
@@ -171,6 +222,4 @@ def _path(footage: Footage, trail: Trail) -> Path | None:
         times_s=np.round(trail.times_s[new], 4).tolist(),
         boxes_xyxy=trail.boxes[new].tolist(),
         to_s=trail.stay.to_s,
-        recording=where["recording"],
-        media_s=where["media_s"],
     )

@@ -13,7 +13,7 @@ from memory_schema.ids import content_id
 from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract
 from memory_schema.ledger.parts import Scope
 from memory_schema.ledger.recordings import Source
-from memory_schema.observations import Observed
+from memory_schema.observations import Observed, SceneVector
 from orchestration.archive.placement import MARGIN_S
 from orchestration.workspace import Workspace
 
@@ -128,6 +128,26 @@ class Footage:
         if bisect_right(self.cuts_s, start_s) != bisect_right(self.cuts_s, end_s):
             return False
         return any(a <= start_s and end_s <= b for a, b in self.watched)
+
+    def in_hour(self, time_s: float) -> bool:
+        return self.scope.window[0] <= time_s < self.scope.window[1]
+
+    @cached_property
+    def keyframes(self) -> list[tuple[Piece, SceneVector, Interval]]:
+        """Return this hour's keyframes, each with the watched time that it stands for."""
+        scenes = [
+            (piece.source.from_s + scene.at_s, piece, scene)
+            for piece in self.pieces
+            for scene in piece.observed.scenes
+            if piece.has(scene.at_s, self.scope.window)
+        ]
+        next_s = [time_s for time_s, _, _ in scenes[1:]] + [self.scope.window[1]]
+        return [
+            (piece, scene, (time_s, round(end_s, 4)))
+            for (time_s, piece, scene), until_s in zip(scenes, next_s, strict=False)
+            for start_s, end_s in clip(self.watched, (time_s, until_s))[:1]
+            if start_s - time_s < 1
+        ]
 
     def coverage(self) -> list[Coverage]:
         return [

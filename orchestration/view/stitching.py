@@ -9,7 +9,7 @@ import numpy as np
 
 from memory_schema.boxes import centres, intersections, iou, sizes
 from memory_schema.settings import Tracking
-from orchestration.stages.trails import End, Trail
+from orchestration.view.trails import End, Trail
 
 # The terms of a link's cost, which is roughly a negative log-likelihood. A link that costs more
 # than _LIMIT is not made. Distances are in sizes of the thing itself.

@@ -10,9 +10,10 @@ from memory_schema.boxes import sizes
 from memory_schema.ids import content_id
 from memory_schema.observations import MOTION_GRID
 from memory_schema.settings import Tracking
-from orchestration.stages.footage import Footage
-from orchestration.stages.stitching import View, stitch
-from orchestration.stages.trails import Stay, Trail, Vote
+from orchestration.view.footage import Footage
+from orchestration.view.looks import label_holds
+from orchestration.view.stitching import View, stitch
+from orchestration.view.trails import Stay, Trail, Vote
 
 # A tracklet this far below `track_score` is not even used to fill a gap.
 _HOPELESS_BELOW = 0.2
@@ -61,7 +62,7 @@ def _tracklets(footage: Footage, settings: Tracking) -> Iterator[Trail]:
             scores, boxes = np.array(tracklet.scores[first:]), tracklet.boxes()[first:]
             sure = int((scores >= settings.track_score).sum())
             hopeless = scores.mean() < settings.track_score - _HOPELESS_BELOW and sure < 2
-            if hopeless or not footage.scope.window[0] <= times_s[0] < footage.scope.window[1]:
+            if hopeless or not footage.in_hour(times_s[0]):
                 continue
             stay = Stay(
                 id=content_id("track", source.id, tracklet.times_s[0], tracklet.boxes_xyxy[0]),
@@ -144,7 +145,7 @@ def _judge(
     tail = trail.times_s >= trail.times_s[-1] - _TAIL_S
     update = {
         "chances": chances,
-        "accepted": stay.accepted or believed,
+        "accepted": stay.accepted or (believed and label_holds(stay)),
         "moved": trail.moved,
         "entered": stay.entered if trail.carried else arrived,
         "exited": left,

@@ -1,0 +1,56 @@
+"""Join tracks into entities, the surest links first, and never against a known difference."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from memory_schema.intervals import seen_together
+from orchestration.crossview.likeness import SAME, Link, Member
+
+
+@dataclass
+class Cluster:
+    members: list[Member]
+    # Settled in an earlier hour, or by the user. Two clusters that have one are never joined.
+    entity: str
+    # Track -> the link that brought it in.
+    links: dict[str, Link] = field(default_factory=dict)
+
+    def excludes(self, other: "Cluster") -> bool:
+        sides = (self.members, other.members)
+        return seen_together(
+            *([(m.camera, (m.stay.from_s, m.stay.to_s)) for m in own] for own in sides)
+        )
+
+
+def cluster(
+    members: list[Member], links: Iterable[Link], by_user: Mapping[str, str]
+) -> tuple[list[Cluster], list[tuple[Link, Cluster, Cluster]]]:
+    """Return the clusters, and the links between them that remain possible."""
+    of_track: dict[str, Cluster] = {}
+    settled: dict[str, Cluster] = {}
+    for member in members:
+        entity = by_user.get(member.stay.id, member.entity)
+        own = settled.setdefault(entity, Cluster([], entity)) if entity else Cluster([], "")
+        own.members.append(member)
+        of_track[member.stay.id] = own
+
+    known = (link for link in links if link.first in of_track and link.second in of_track)
+    ordered = sorted(known, key=lambda link: (-link.confidence, link))
+    for link in ordered:
+        first, second = of_track[link.first], of_track[link.second]
+        joinable = first is not second and not (first.entity and second.entity)
+        if link.confidence >= SAME and joinable and not first.excludes(second):
+            first.members += second.members
+            first.entity = first.entity or second.entity
+            first.links = dict.fromkeys(link[:2], link) | first.links | second.links
+            of_track.update(dict.fromkeys((m.stay.id for m in second.members), first))
+
+    decided = set(by_user.values())
+    doubts = [
+        (link, first, second)
+        for link in ordered
+        if (first := of_track[link.first]) is not (second := of_track[link.second])
+        and not {first.entity, second.entity} <= decided
+        and not first.excludes(second)
+    ]
+    return list({id(each): each for each in of_track.values()}.values()), doubts

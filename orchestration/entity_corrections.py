@@ -1,0 +1,94 @@
+"""Name, merge and split entities. Each records the user's word; the next run applies it."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from memory_schema.errors import UsageError
+from memory_schema.facts import Entity, Sighting
+from memory_schema.ids import content_id
+from memory_schema.intervals import seen_together
+from memory_schema.ledger.identities import Identity
+from memory_schema.ledger.parts import SLOT_S, scopes_over
+from memory_schema.pinning import pin_version
+from memory_schema.snapshot import Snapshot
+from orchestration.stages import entities, identities
+from orchestration.workspace import Workspace
+
+MAX_NAME_CHARACTERS = 200
+
+
+class EntityCorrections:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        head = pin_version(workspace.ledger.versions, None, None)
+        self._snapshot = Snapshot(workspace.folder, workspace.ledger, workspace.settings, head)
+
+    def name(self, reference: str, name: str) -> None:
+        name = " ".join(name.encode(errors="replace").decode().split())
+        if len(name) > MAX_NAME_CHARACTERS:
+            raise UsageError(f"The name is over the limit of {MAX_NAME_CHARACTERS} characters.")
+        entity, sightings = self._find(reference)
+        self._record([], [(entity.model_copy(update={"name": name}), sightings)])
+
+    def merge(self, references: Sequence[str]) -> None:
+        found = list(
+            {entity.id: (entity, own) for entity, own in map(self._find, references)}.values()
+        )
+        if len(found) < 2:
+            raise UsageError("Give two or more different entities to merge.")
+        sightings = [sighting for _, own in found for sighting in own]
+        if len({sighting.label == "person" for sighting in sightings}) > 1:
+            raise UsageError("A person cannot be merged with a thing.")
+        for (first, own), (second, others) in combinations(found, 2):
+            if seen_together((s.presence for s in own), [s.presence for s in others]):
+                raise UsageError(
+                    f"{first.id} and {second.id} are seen together in one view, so they cannot "
+                    "be one; split off the wrong sighting first."
+                )
+        name = next((entity.name for entity, _ in found if entity.name), "")
+        merged = found[0][0].model_copy(update={"name": name})
+        self._record([entity.id for entity, _ in found[1:]], [(merged, sightings)])
+
+    def split(self, reference: str, tracks: Sequence[str]) -> None:
+        """Move the tracks to one new entity; with none named, give each sighting its own."""
+        entity, sightings = self._find(reference)
+        if unknown := set(tracks) - {sighting.track for sighting in sightings}:
+            raise UsageError(f"{entity.id} has no track {min(unknown)}; see `longtake entities`.")
+        moving = [s for s in sightings if s.track in tracks] or sightings[1:]
+        staying = [sighting for sighting in sightings if sighting not in moving]
+        if not (moving and staying):
+            raise UsageError("A split must leave at least one sighting on each side.")
+        groups = [(entity, staying)]
+        for own in [moving] if tracks else [[sighting] for sighting in moving]:
+            id = content_id("entity", "split", own[0].track, self._snapshot.version.version)
+            groups.append((Entity(id=id, label=own[0].label, description=own[0].description), own))
+        self._record([], groups)
+
+    def _find(self, reference: str) -> tuple[Entity, list[Sighting]]:
+        """Take an id, the start of one, or a name."""
+        text = reference.strip().lower()
+        where = "n.id STARTS WITH $id OR lower(n.name) = $name"
+        with self._snapshot.reading():
+            found = self._snapshot.find(
+                Entity, where, id=f"entity-{text.removeprefix('entity-')}", name=text
+            )
+            if len(found) != 1 or not text:
+                cause = f"{len(found)} entities fit" if found else "No entity fits"
+                raise UsageError(f"{cause} {reference!r}; take an id from `longtake entities`.")
+            return found[0], self._snapshot.find(Sighting, "n.entity = $id", id=found[0].id)
+
+    def _record(self, removed: list[str], groups: list[tuple[Entity, list[Sighting]]]) -> None:
+        workspace, ledger = self._workspace, self._workspace.ledger
+        with ledger.transaction():
+            for id in removed:
+                ledger.identities.remove(id)
+            for entity, sightings in groups:
+                anchors = [
+                    identities.anchor_of(workspace, s.timeline, s.camera, s.track, s.from_s)
+                    for s in sightings
+                ]
+                ledger.identities.put(Identity(entity=entity, anchors=anchors))
+                for s in sightings:
+                    # A sighting is published in the hour in which it ends, or in the next.
+                    hours = scopes_over(s.timeline, s.to_s - SLOT_S, s.to_s + SLOT_S)
+                    ledger.parts.mark_stale(entities.STAGE.name, hours)

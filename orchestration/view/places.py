@@ -1,0 +1,75 @@
+"""Place labels for a whole view, and for the regions of a fixed one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from memory_schema.boxes import feet
+from memory_schema.facts import Region
+from memory_schema.ids import content_id
+from orchestration.view.footage import Footage
+from orchestration.view.motion import runs, shared_times
+from orchestration.view.relations import Statement
+from orchestration.view.trails import Trail
+from ray_jobs.models.vocabulary import Choice
+
+_LIKELY = 0.5
+
+_SCENES = (
+    "street, car park, park, garden, driveway, campus, forest, field, beach, city, station, "
+    "shopping mall, shop, corridor, lobby, staircase, office, warehouse, factory, garage, gym, "
+    "laboratory, classroom, restaurant, kitchen, living room, bedroom, bathroom, empty room"
+)
+_SCENE = Choice({place: [f"a view of a {place}"] for place in _SCENES.split(", ")})
+_GROUNDS = ("grass", "road", "pavement", "floor", "stairs", "sand", "water")
+_UPRIGHTS = ("door", "window", "wall", "building", "fence", "trees", "sky", "shelves", "furniture")
+_REGION = Choice({part: [f"a photo of {part}"] for part in (*_GROUNDS, *_UPRIGHTS)})
+
+
+def scene_label(space: str, vector_f16: bytes) -> str:
+    place, chance = _SCENE.best(space, vector_f16)
+    return place if chance >= _LIKELY else ""
+
+
+def regions(footage: Footage) -> list[Region]:
+    """Return the cells of the view that kept one label through the hour."""
+    votes = defaultdict(list)
+    firsts: dict[tuple[float, ...], float] = {}
+    for piece in footage.pieces:
+        for glance in piece.observed.glances:
+            if glance.kind == "region" and piece.has(glance.at_s, footage.scope.window):
+                cell = tuple(glance.box_xyxy)
+                votes[cell].append(_REGION.chances(piece.space, glance.vector_f16))
+                firsts.setdefault(cell, piece.source.from_s + glance.at_s)
+    found = []
+    for cell, chances in votes.items():
+        chance, label = max(
+            (np.mean([each[part] for each in chances]), part) for part in chances[0]
+        )
+        if chance >= _LIKELY:
+            found.append(
+                Region(
+                    id=content_id("region", footage.scope, cell),
+                    label=label,
+                    box_xyxy=list(cell),
+                    confidence=round(chance, 2),
+                    **footage.at(firsts[cell]),
+                )
+            )
+    return found
+
+
+def on_ground(footage: Footage, trail: Trail, cells: list[Region]) -> Iterator[Statement]:
+    times_s = shared_times(footage, trail)
+    standing = feet(trail.boxes_at(times_s))
+    for label in sorted({cell.label for cell in cells} & {*_GROUNDS, "door"}):
+        boxes = np.array([cell.box_xyxy for cell in cells if cell.label == label])[:, None]
+        inside = (
+            ((standing >= boxes[..., :2]) & (standing <= boxes[..., 2:])).all(axis=-1).any(axis=0)
+        )
+        # The cells are coarse, so this is a hint and no more.
+        yield from (
+            Statement(trail, "in_region", label, span, 0.5)
+            for span in runs(times_s, np.asarray(inside))
+        )

@@ -1,0 +1,44 @@
+"""Choose among fixed wordings for a picture's vector, with no picture and no image model."""
+
+import io
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import softmax
+
+from memory_schema.ids import content_id
+from memory_schema.record import write_whole
+from memory_schema.vectors import unpack
+from ray_jobs.models.cache import compiled
+from ray_jobs.models.embedder import TextEmbedder
+
+_encoder = cache(TextEmbedder)
+
+
+@cache
+def _vectors(space: str, wordings: tuple[str, ...]) -> np.ndarray:
+    path = compiled("embedder", space) / f"{content_id('wordings', wordings)}.npy"
+    if not path.exists():
+        np.save(content := io.BytesIO(), _encoder(space).embed(wordings))
+        write_whole(path, content.getvalue())
+    return np.asarray(np.load(path))
+
+
+class Choice:
+    """Options, each with its wordings. An option's chance is that of all its wordings together."""
+
+    def __init__(self, options: Mapping[str, Sequence[str]]) -> None:
+        self._names = list(options)
+        self._owners = [at for at, own in enumerate(options.values()) for _ in own]
+        self._wordings = tuple(wording for own in options.values() for wording in own)
+
+    def chances(self, space: str, vector_f16: bytes) -> dict[str, float]:
+        logits = _encoder(space).logits(_vectors(space, self._wordings) @ unpack(vector_f16))
+        totals = np.bincount(self._owners, softmax(logits))
+        return {
+            name: round(float(total), 2) for name, total in zip(self._names, totals, strict=True)
+        }
+
+    def best(self, space: str, vector_f16: bytes) -> tuple[str, float]:
+        return max(self.chances(space, vector_f16).items(), key=lambda option: option[1])
