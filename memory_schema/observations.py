@@ -85,6 +85,8 @@ class Clip(Frozen):
     end_s: float
     box_xyxy: list[float]
     scores: list[Score]
+    # Vectors of its middle frame, close up and whole. None unless a fight seems possible.
+    stills_f16: list[bytes]
 
 
 class Gap(Frozen):

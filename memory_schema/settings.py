@@ -117,7 +117,7 @@ class Tracking(Group):
     # The same, for a thing that stays where it is.
     hidden_still_s: Annotated[float, Field(gt=0, le=3600)] = 600.0
     # Log-odds. Raising it misses fights and other actions; lowering it finds them in crowds.
-    action_odds: float = -0.3
+    action_odds: float = 0.5
     # The cosine at which the `reid` model's vectors are one person. Lowering it merges strangers.
     reid_same: Fraction = 0.75
     # Raising it joins separate happenings into one episode.

@@ -26,8 +26,8 @@ from ray_jobs.watching import Watcher
 # A tracklet is embedded if it is this sure for this long; others are fragments or mistakes.
 _WORTH_SCORE = 0.8
 _WORTH_S = 0.3
-# A cut earns a keyframe sooner than other change, but flashes must not earn one each.
-_CUT_KEYFRAME_S = 0.7
+# A cut, or a picture that has come to rest, earns a keyframe sooner, though not every flash.
+_PROMPT_KEYFRAME_S = 0.7
 # The regions of a view, as columns and rows. A shot shorter than this is not worth them.
 _REGIONS = (3, 3)
 _REGIONS_AFTER_S = 8.0
@@ -136,7 +136,8 @@ class Observer:
 
     def _is_keyframe(self, sample: Sample) -> bool:
         self._changed |= sample.reason in ("first", "cut", "motion")
-        wait_s = _CUT_KEYFRAME_S if sample.reason == "cut" else self._settings.keyframe_every_s
+        prompt = sample.reason in ("cut", "base")
+        wait_s = _PROMPT_KEYFRAME_S if prompt else self._settings.keyframe_every_s
         if sample.reason != "first" and not (
             self._changed and sample.at_s - self._keyframe_s >= wait_s
         ):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from memory_schema.boxes import centres, intersections, sizes
 from memory_schema.observations import Clip, Detection
 from memory_schema.settings import OFF
+from memory_schema.vectors import pack
 from ray_jobs import colours
 from ray_jobs.models.roles import Models
 from ray_jobs.tracklets import Growing
@@ -25,6 +27,7 @@ _TOGETHER = 0.9
 _DROP = 0.2
 _AFTER_DROP_S = 1.25
 _REST_S = 1.0
+_SECOND_OPINION_ODDS = -1.5
 
 
 @dataclass
@@ -119,12 +122,19 @@ class Watcher:
                 [cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA) for rgb in chosen]
             ),
         ]
+        scores = model.score(views)
+        embedder, stills = self.models.embedder, []
+        if any(s.label == "fighting" and s.log_odds > _SECOND_OPINION_ODDS for s in scores):
+            stills = embedder.embed(
+                [embedder.prepare(view[len(view) // 2 - 1], False) for view in views]
+            )
         self.clips.append(
             Clip(
                 start_s=seen[0].time_s,
                 end_s=seen[-1].time_s,
                 box_xyxy=(box / size).round(4).tolist(),
-                scores=model.score(views),
+                scores=scores,
+                stills_f16=list(map(pack, stills)),
             )
         )
 
@@ -142,7 +152,7 @@ def _square(rgb: np.ndarray, box_px: np.ndarray, side_px: int) -> np.ndarray:
 def _liveliest(seen: list[_Seen], alone_too: bool) -> np.ndarray | None:
     """Return the box, in pixels, around the knot of people in which most is going on."""
     rows = []
-    for before, now in zip(seen, seen[1:], strict=False):
+    for before, now in pairwise(seen):
         heights = sizes(now.people)[:, 1]
         apart = np.linalg.norm(centres(now.people)[:, None] - centres(now.people), axis=-1)
         alike = np.abs(np.log(heights[:, None] / heights)) < 0.5

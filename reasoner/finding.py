@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memory_schema.facts import Camera, Keyframe, PossiblySame, Recording, Sighting, Timed, Triple
+from memory_schema.facts import (
+    Camera,
+    Event,
+    Keyframe,
+    PossiblySame,
+    Recording,
+    Sighting,
+    Timed,
+    Triple,
+)
 from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract, total_s
 from memory_schema.snapshot import Snapshot
 from reasoner.coverage import Covered
@@ -115,6 +124,17 @@ def _stays(snapshot: Snapshot, plan: Plan, findings: Findings) -> list[Found]:
     }
     labels = list(plan.subject.noun.labels)
     sightings = snapshot.find(Sighting, f"n.label IN $labels AND {during}", labels=labels, **values)
+    if plan.doing == ("is", "fighting") and not (plan.named or plan.subject.description):
+        # A fight is often seen where its people cannot be told apart, and so have no tracks.
+        fights = snapshot.find(Event, f"n.kind = 'fight' AND {during}", **values)
+        return [
+            Found(fight, entity, max(fight.confidence, SURE), fight.from_s)
+            for fight in fights
+            if _in_windows(
+                windows.get((fight.camera, fight.timeline), []), fight.from_s, fight.to_s
+            )
+            for entity in fight.entities or [fight.id]
+        ]
     if plan.named:
         sightings = [s for s in sightings if s.entity in {entity.id for entity in plan.named}]
     if triple := ("in_zone", plan.zone) if plan.zone else plan.doing:

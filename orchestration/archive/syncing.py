@@ -156,7 +156,7 @@ def _walks(
         scopes = scopes_over(device.timeline, shared[0] - MOTION_REACH_S, shared[1], device.camera)
         parts = [part for scope in scopes if (part := views.STAGE.current(workspace, scope))]
         paths = [p for part in parts for p in part.paths if p.label == "person" and p.moved]
-        ground = Ground.learn(paths, next((p.size_px for p in parts if p.paths), [1, 1]))
+        ground = Ground.learn(paths, next((p.size_px for p in parts if p.paths), (1, 1)))
         if ground is None:
             return None
         sides.append((ground, paths))

@@ -30,7 +30,7 @@ class Sight:
 
     camera: str
     paths: list[Path]
-    size_px: list[int]
+    size_px: tuple[int, int]
     homography: np.ndarray | None
 
 

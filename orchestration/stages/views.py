@@ -22,6 +22,7 @@ from memory_schema.ledger.parts import Scope
 from orchestration.stages.fold import HourPart, Stage
 from orchestration.view import places, relations, words
 from orchestration.view.actions import Actions, Happening
+from orchestration.view.clips import scored_actions
 from orchestration.view.footage import Footage
 from orchestration.view.looks import is_lifeless, looks_of
 from orchestration.view.relations import Statement
@@ -53,7 +54,7 @@ class Unattributed(Frozen):
 
 class ViewTriples(HourPart):
     camera: str
-    size_px: list[int]
+    size_px: tuple[int, int]
     recordings: list[Recording]
     coverage: list[Coverage]
     keyframes: list[Keyframe]
@@ -81,8 +82,8 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
     accepted = [trail for trail in trails if trail.stay.accepted]
     living = [trail for trail in accepted if not is_lifeless(trail.stay)]
     stays = [trail.stay for trail in accepted if not is_open(trail)]
-    actions, regions = Actions(footage, trails, settings), places.regions(footage)
-    happenings = [*actions.falls(), *actions.scored()]
+    actions, regions = Actions(footage, trails), places.regions(footage)
+    happenings = [*actions.falls(), *scored_actions(footage, living, settings.action_odds)]
     zones = settings.camera(scope.camera).zones
     statements = chain(
         relations.between(footage, living),
@@ -98,7 +99,7 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
     keyframes = list(_keyframes(footage))
     return ViewTriples(
         camera=scope.camera,
-        size_px=list(footage.size_px),
+        size_px=footage.size_px,
         recordings=list(_recordings(workspace, footage)),
         coverage=footage.coverage(),
         keyframes=[keyframe for keyframe, _ in keyframes],

@@ -1,15 +1,12 @@
-"""What people do, from their tracks' geometry together with the closer looks taken at them."""
+"""What people do, from their tracks' geometry and the postures that were glanced at."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from memory_schema.boxes import centres, intersections, iou, sizes
-from memory_schema.intervals import Interval, merge
-from memory_schema.observations import Clip
-from memory_schema.settings import Tracking
+from memory_schema.boxes import intersections, iou, sizes
+from memory_schema.intervals import Interval
 from orchestration.view.footage import Footage
 from orchestration.view.motion import MOVING, Motion, runs, shared_times
 from orchestration.view.relations import Statement
@@ -57,8 +54,8 @@ class Posture(NamedTuple):
 
 
 class Actions:
-    def __init__(self, footage: Footage, trails: list[Trail], settings: Tracking) -> None:
-        self._footage, self._trails, self._settings = footage, trails, settings
+    def __init__(self, footage: Footage, trails: list[Trail]) -> None:
+        self._footage = footage
         self._people = [t for t in trails if t.is_person and t.stay.accepted]
         self._postures = sorted(
             (
@@ -117,66 +114,6 @@ class Actions:
                 if drop and beside and self._footage.in_hour(lying.time_s):
                     done_s = lying.time_s + _LYING_WITHIN_S
                     yield Happening("falling", [person], drop, lying.chance)
-
-    def scored(self) -> Iterator[Happening]:
-        """Yield what the action model saw, for each run of clips that shows the same people."""
-        clips = sorted(
-            (
-                (piece.source.from_s, clip)
-                for piece in self._footage.pieces
-                for clip in piece.observed.clips
-                if piece.has(clip.start_s, (-np.inf, np.inf))
-            ),
-            key=lambda row: row[0] + row[1].start_s,
-        )
-        spans = [(from_s + clip.start_s, from_s + clip.end_s) for from_s, clip in clips]
-        found: dict[tuple[str, int], list[tuple[Interval, float, list[Trail]]]] = {}
-        for at, (_, clip) in enumerate(clips):
-            for score in clip.scores:
-                if score.log_odds < self._settings.action_odds or not self._footage.in_hour(
-                    spans[at][0]
-                ):
-                    continue
-                # One clip among hundreds scores high by chance, so a neighbour must bear it out.
-                others = [
-                    _odds(clips[near][1], score.label)
-                    for near in (at - 1, at + 1)
-                    if 0 <= near < len(clips) and len(merge([spans[at], spans[near]], 1.0)) == 1
-                ]
-                odds = (score.log_odds + max(others, default=score.log_odds)) / 2
-                cast = self._cast(clip, spans[at], score.label)
-                if cast and odds >= self._settings.action_odds:
-                    key = next(
-                        (
-                            k
-                            for k, rows in found.items()
-                            if k[0] == score.label and spans[at][0] - rows[-1][0][1] < 3
-                        ),
-                        None,
-                    )
-                    found.setdefault(key or (score.label, at), []).append((spans[at], odds, cast))
-        for (label, _), rows in found.items():
-            cast = list({t.stay.id: t for _, _, trails in rows for t in trails}.values())
-            margin = max(odds for _, odds, _ in rows) - self._settings.action_odds
-            yield Happening(
-                label, cast, (rows[0][0][0], rows[-1][0][1]), round(float(expit(margin)), 2)
-            )
-
-    def _cast(self, clip: Clip, span: Interval, label: str) -> list[Trail]:
-        """Return the believed people in the clip's box, if there are enough for this action."""
-        box, inside = np.array(clip.box_xyxy), []
-        for trail in self._trails:
-            if trail.is_person and trail.times_s[0] < span[1] and trail.stay.to_s > span[0]:
-                middle = centres(trail.boxes_at(np.linspace(*span, 5)))
-                if ((middle > box[:2]) & (middle < box[2:])).all(axis=1).mean() > 0.5:
-                    inside.append(trail)
-        if label in ("fighting", "talking") and len(inside) < 2:
-            return []
-        return [trail for trail in inside if trail.stay.accepted]
-
-
-def _odds(clip: Clip, label: str) -> float:
-    return next((score.log_odds for score in clip.scores if score.label == label), -np.inf)
 
 
 def _quick_drop(times_s: np.ndarray, boxes: np.ndarray) -> Interval | None:

@@ -64,7 +64,7 @@ def _is_same(first: str, second: str) -> bool:
 def signs(footage: Footage) -> list[Event]:
     """Return one event for each text, lasting as long as it is shown in this hour."""
     shown: list[tuple[Event, int]] = []
-    ended = []
+    ended, repeated = [], set()
     for at, (piece, scene, (start_s, end_s)) in enumerate(footage.keyframes):
         ended += [event for event, last in shown if at - last > _MISSES]
         shown = [(event, last) for event, last in shown if at - last <= _MISSES]
@@ -80,8 +80,11 @@ def signs(footage: Footage) -> list[Event]:
                 fields = {"kind": "text", "description": text, "confidence": line.confidence}
                 shown.append((Event(id=id, to_s=end_s, **fields, **footage.at(start_s)), at))
                 continue
+            repeated.add(shown[known][0].id)
             update: dict[str, object] = {"to_s": end_s}
             if line.confidence > shown[known][0].confidence:
                 update |= {"description": text, "confidence": line.confidence}
             shown[known] = shown[known][0].model_copy(update=update), at
-    return [*ended, *(event for event, _ in shown)]
+    # A bare number that is never read the same again is a counter, or part of a clock.
+    events = [*ended, *(event for event, _ in shown)]
+    return [e for e in events if e.id in repeated or any(map(str.isalpha, e.description))]

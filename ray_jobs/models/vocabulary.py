@@ -33,9 +33,17 @@ class Choice:
         self._owners = [at for at, own in enumerate(options.values()) for _ in own]
         self._wordings = tuple(wording for own in options.values() for wording in own)
 
-    def chances(self, space: str, vector_f16: bytes) -> dict[str, float]:
+    def _totals(self, space: str, vector_f16: bytes) -> np.ndarray:
         logits = _encoder(space).logits(_vectors(space, self._wordings) @ unpack(vector_f16))
-        totals = np.bincount(self._owners, softmax(logits))
+        return np.bincount(self._owners, softmax(logits))
+
+    def log_odds(self, space: str, vector_f16: bytes) -> float:
+        """Return those of the first option against all the others."""
+        first, *others = self._totals(space, vector_f16) + 1e-9
+        return float(np.log(first / sum(others)))
+
+    def chances(self, space: str, vector_f16: bytes) -> dict[str, float]:
+        totals = self._totals(space, vector_f16)
         return {
             name: round(float(total), 2) for name, total in zip(self._names, totals, strict=True)
         }

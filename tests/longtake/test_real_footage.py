@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.tracking import score_campus
+from benchmarks.mot import score_campus
 from longtake import Memory
 from tests import clips
 from tests.command import ask_json

@@ -1,13 +1,12 @@
-"""Score tracks against published boxes with TrackEval: `python -m benchmarks.tracking FOOTAGE`."""
+"""Score tracks against published boxes with TrackEval."""
 
-import argparse
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from trackeval.metrics import CLEAR, Identity
 
+from benchmarks.two_views import VIEWS
 from longtake import Memory
 from memory_schema.boxes import iou
 
@@ -37,20 +36,19 @@ def score(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
     }
 
 
+def _campus_truth(footage: Path) -> np.ndarray:
+    return read_mot((footage / "campus/gt.txt").read_text().splitlines())
+
+
 def score_campus(memory: Memory, footage: Path) -> dict[str, float]:
-    truth = read_mot((footage / "campus/gt.txt").read_text().splitlines())
-    return score(truth, read_mot(memory.export_mot("person")))
+    return score(_campus_truth(footage), read_mot(memory.export_mot("person")))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path)
-    footage = parser.parse_args().footage
-    with tempfile.TemporaryDirectory() as scratch:
-        memory = Memory(scratch)
-        memory.index(footage / "campus")
-        print("campus", score_campus(memory, footage))
-
-
-if __name__ == "__main__":
-    main()
+def score_two_views(memory: Memory, footage: Path) -> dict[str, float]:
+    """Score both views as one sequence, so that a person needs one id in both."""
+    truth, found = [], []
+    for at, (name, view) in enumerate(VIEWS.items()):
+        later = (at * 10_000, 0, 0, 0, 0, 0)
+        truth.append(view.truth(_campus_truth(footage)) + later)
+        found.append(read_mot(memory.export_mot("person", camera=name, by_entity=True)) + later)
+    return score(np.vstack(truth), np.vstack(found))
