@@ -142,6 +142,8 @@ class Sighting(Timed):
     label: str
     description: str
     confidence: float
+    # Of its clothes or body. Empty unless the main colour is known.
+    colours: list[str]
     moved: bool
     # Whether the arrival and the departure were seen, as against cut off by the footage.
     entered: bool

@@ -55,7 +55,7 @@ class Watcher:
                 boxes += self._posture_change(time_s, person, rgb.shape[0] / rgb.shape[1])
         for due_s, region in self._due:
             if due_s <= time_s or last:
-                # The detector often loses someone who lies flat; then the place itself is looked at.
+                # The detector often loses someone who lies flat; then the place is looked at.
                 inside = [p.box for p in present if _share_within(p.box, region) > 0.5]
                 boxes.append(max(inside, key=lambda box: sizes(box).prod(), default=region))
         self._due = [each for each in self._due if each[0] > time_s and not last]

@@ -158,7 +158,11 @@ class Judge:
             text = f"{counted(count, self._occasion)} of {self._thing}."
         else:
             count, least = len({each.entity for each in sure}), fewest(sure, self._findings.doubts)
-            like = f" like {self._thing}" if plan.subject.description else ""
+            is_plain = self._thing in (
+                plan.subject.noun.singular,
+                with_article(plan.subject.noun.singular),
+            )
+            like = "" if is_plain else f" like {self._thing}"
             verb = self._verb.replace("was", "was" if count == 1 else "were")
             text = f"{counted(count, plan.subject.noun.singular)}{like} {verb}."
             if least < count:

@@ -1,7 +1,7 @@
 """Carry out a plan: find what fits it, in the time that it asks about."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memory_schema.facts import (
     Camera,
@@ -17,7 +17,7 @@ from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract, tot
 from memory_schema.snapshot import Snapshot
 from reasoner.coverage import Covered
 from reasoner.grammar import Plan
-from reasoner.matching import POSSIBLE, SURE, Matcher, TextEncoder
+from reasoner.matching import POSSIBLE, SURE, Matcher, TextEncoder, allowing_for_colour
 
 _PICTURES = 200
 
@@ -62,13 +62,14 @@ def find(
     cameras = [camera.name for camera in plan.cameras]
 
     if found and subject.description:
-        tracks = [each.fact.track for each in found if isinstance(each.fact, Sighting)]
+        stays = [(each, each.fact) for each in found if isinstance(each.fact, Sighting)]
+        tracks = [stay.track for _, stay in stays]
         scores = dict(Matcher(snapshot, encoder, subject).tracks(len(tracks), subject=tracks))
-        # A track without a vector was never looked at, so it cannot be ruled out.
-        found = [
-            Found(each.fact, each.entity, min(each.score, scores.get(track, POSSIBLE)), each.at_s)
-            for each, track in zip(found, tracks, strict=True)
-        ]
+        found = []
+        for each, stay in stays:
+            # A track without a vector was never looked at, so it cannot be ruled out.
+            score = allowing_for_colour(scores.get(stay.track, POSSIBLE), subject.description, stay)
+            found.append(replace(each, score=min(each.score, score)))
         findings.steps.append(f"Compared their looks with “{subject.description}”.")
     elif findings.watched and not found and _needs_pictures(snapshot, plan):
         scores = dict(Matcher(snapshot, encoder, subject).pictures(_PICTURES, camera=cameras))

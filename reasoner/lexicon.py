@@ -19,9 +19,11 @@ ORDINALS = {
     )
 } | {"earliest": 0, "last": -1, "latest": -1, "final": -1}
 
-GARMENTS = """apron blazer blouse boots cap cardigan clothes clothing coat dress glasses hat helmet
-    hood hoodie jacket jeans jumper mask outfit overalls pants scarf shirt shoes shorts skirt suit
-    sunglasses sweater sweatshirt t-shirt tshirt top trousers uniform vest""".split()
+CLOTHES = """blazer blouse cardigan clothes clothing coat dress hoodie jacket jeans jumper outfit
+    overalls pants shirt shorts skirt suit sweater sweatshirt t-shirt tshirt top trousers
+    vest""".split()
+ACCESSORIES = "apron boots cap glasses hat helmet hood mask scarf shoes sunglasses uniform".split()
+GARMENTS = [*CLOTHES, *ACCESSORIES]
 
 _PEOPLE = "anyone anybody someone somebody visitor guest pedestrian human individual who whoever"
 _VEHICLES = ("car", "truck", "bus", "motorcycle", "bicycle", "train", "boat", "airplane")

@@ -9,7 +9,7 @@ from memory_schema.facts import Event, Keyframe, Sighting
 from memory_schema.snapshot import Snapshot
 from reasoner.citing import Citer
 from reasoner.grammar import Subject, read_subject
-from reasoner.matching import POSSIBLE, Matcher, Scored, TextEncoder
+from reasoner.matching import POSSIBLE, Matcher, Scored, TextEncoder, allowing_for_colour
 from reasoner.results import Match
 
 # Unrelated pictures have a cosine of up to about this.
@@ -34,7 +34,10 @@ def search_text(
         tracks = sorted((t for t in tracks if t.score >= POSSIBLE), key=lambda t: -t.score)[:limit]
         # A picture adds nothing where the thing itself was found.
         pictures = [] if subject.noun and tracks else matcher.pictures(_SPARE * limit)
-        matches = [*_in_words(snapshot, text), *_matches(snapshot, tracks, pictures)]
+        matches = [
+            *_in_words(snapshot, text),
+            *_matches(snapshot, tracks, pictures, subject.description),
+        ]
     return sorted(matches, key=lambda match: -match.score)[:limit]
 
 
@@ -51,18 +54,20 @@ def search_picture(
                         1 - _UNRELATED
                     )
                     scored.append(Scored(hit.subject, round(min(float(score), 1), 3)))
-        matches = _matches(snapshot, *found.values())
+        matches = _matches(snapshot, found["track"], found["keyframe"])
     return sorted(matches, key=lambda match: -match.score)[:limit]
 
 
-def _matches(snapshot: Snapshot, tracks: list[Scored], pictures: list[Scored]) -> list[Match]:
+def _matches(
+    snapshot: Snapshot, tracks: list[Scored], pictures: list[Scored], wanted: str = ""
+) -> list[Match]:
     cite = Citer(snapshot).fields
     scores = {subject: score for subject, score in (*tracks, *pictures) if score >= POSSIBLE}
     ids = list(scores)
     return [
         Match(
             **cite(s),
-            score=scores[s.track],
+            score=allowing_for_colour(scores[s.track], wanted, s),
             kind="track",
             description=s.description,
             entity=s.entity,

@@ -72,7 +72,10 @@ def index(path, actors, starts_s, camera_names=("gate",), **flags):
                 Devices(workspace).register(sources)
             placed = {source.id: workspace.ledger.recordings.get(source.id) for source in sources}
             extraction.keep(
-                workspace, Done(observed, [], ["person", "car", "dog"]), placed, "script"
+                workspace,
+                Done(observed, [], ["person", "car", "dog", "suitcase"]),
+                placed,
+                "script",
             )
         cameras.refresh(workspace)
         identities.refresh(workspace)

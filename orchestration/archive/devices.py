@@ -63,6 +63,11 @@ class Devices:
             elif claim.camera_source != "path" or claim.doubt or source.path in clashes:
                 # Nothing says that these are one view, and of one view only one file can count.
                 device = self._new(claim)
+            else:
+                note = "it overlaps another file of its camera, so only one counts for that time"
+                source = source.model_copy(
+                    update={"claim": claim.model_copy(update={"doubt": note})}
+                )
         self._recordings.put(place(source, device, self._workspace.settings))
 
     def _clashes(self, source: Source, device: Device) -> list[str]:

@@ -116,7 +116,7 @@ def _links(workspace: Workspace, scope: Scope, members: list[Member]) -> Iterato
 
 
 def _sighting(scope: Scope, member: Member, owner: Cluster, by_user: bool) -> Sighting:
-    stay = member.stay
+    stay, looks = member.stay, looks_of(member.stay)
     link = Link(stay.id, "", "user", 1.0) if by_user else owner.links.get(stay.id)
     link = link or Link(stay.id, "", "alone", 1.0)
     return Sighting(
@@ -126,7 +126,8 @@ def _sighting(scope: Scope, member: Member, owner: Cluster, by_user: bool) -> Si
         camera=member.camera,
         timeline=scope.timeline,
         label=stay.label,
-        description=looks_of(stay).description,
+        description=looks.description,
+        colours=looks.colours,
         confidence=round(stay.score, 2),
         lifeless=is_lifeless(stay),
         link_basis=link.basis,

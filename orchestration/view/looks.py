@@ -54,6 +54,12 @@ class Looks(NamedTuple):
     description: str
     attributes: list[Attribute]
 
+    @property
+    def colours(self) -> list[str]:
+        """Return the colours, if the main one is known."""
+        found = {each.predicate: each.value for each in self.attributes if each.value in COLOURS}
+        return list(found.values()) if found.keys() - {"lower_colour"} else []
+
 
 @cache
 def _is_it(label: str) -> Choice:
@@ -65,11 +71,11 @@ def _colour_of(label: str) -> Choice:
     return Choice({colour: [with_article(f"{colour} {label}")] for colour in COLOURS})
 
 
-def label_holds(stay: Stay) -> bool:
-    """Get the embedder's second opinion on an object, which the detector often sees in clutter."""
+def second_opinion(stay: Stay) -> float | None:
+    """Return the embedder's chance that an object is what the detector, fond of clutter, says."""
     if stay.label == "person" or not stay.vector_f16:
-        return True
-    return _is_it(stay.label).chances(stay.space, stay.vector_f16)[stay.label] >= 0.03
+        return None
+    return _is_it(stay.label).chances(stay.space, stay.vector_f16)[stay.label]
 
 
 def is_lifeless(stay: Stay) -> bool:

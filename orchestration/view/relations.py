@@ -17,9 +17,9 @@ _ZONE_LAPSE_S = 5.0
 _NEAR = 0.8
 _SAME_WAY = 0.8
 _PORTABLE = frozenset(
-    """backpack,umbrella,handbag,suitcase,frisbee,sports ball,baseball bat,skateboard,tennis racket,\
-bottle,wine glass,cup,knife,bowl,banana,apple,sandwich,orange,laptop,remote,cell phone,book,vase,\
-scissors,teddy bear,chair,potted plant""".split(",")
+    "backpack, umbrella, handbag, suitcase, frisbee, sports ball, baseball bat, skateboard, "
+    "tennis racket, bottle, wine glass, cup, knife, bowl, banana, apple, sandwich, orange, laptop, "
+    "remote, cell phone, book, vase, scissors, teddy bear, chair, potted plant".split(", ")
 )
 
 

@@ -11,7 +11,7 @@ from memory_schema.ids import content_id
 from memory_schema.observations import MOTION_GRID
 from memory_schema.settings import Tracking
 from orchestration.view.footage import Footage
-from orchestration.view.looks import label_holds
+from orchestration.view.looks import second_opinion
 from orchestration.view.stitching import View, stitch
 from orchestration.view.trails import Stay, Trail, Vote
 
@@ -23,6 +23,7 @@ _FEW_FRAMES = 3
 _ECHO_SHARE = 0.4
 # A track is believed if the detector was sure in this share of the frames that could show it.
 _SURE_SHARE = 0.5
+_EMBEDDER_VETO, _EMBEDDER_AGREES, _EMBEDDER_ALONE = 0.03, 0.2, 0.5
 # An arrival or departure was seen only if the view was watched for this long beside it.
 _WITNESS_S = 0.5
 _TAIL_S = 2.0
@@ -135,9 +136,6 @@ def _judge(
             hidden |= _covered(boxes, missed_s, mover, of_smaller=False) > 0.5
     chances = stay.chances + len(times_s) - int(hidden.sum())
 
-    # In a picture that hardly changes, a thing is sampled once or twice however long it stays.
-    enough = _FEW_FRAMES if stay.to_s - stay.from_s < 1 else min(_FEW_FRAMES, chances)
-    believed = stay.sure_frames >= max(enough, _SURE_SHARE * chances, 1)
     arrived = footage.is_watched(stay.from_s - _WITNESS_S, stay.from_s)
     arrived = arrived and (trail.moved or _changed_at_once(footage, stay.from_s, trail.boxes[0]))
     left = footage.is_watched(stay.to_s - 1e-3, stay.to_s + _WITNESS_S)
@@ -145,7 +143,7 @@ def _judge(
     tail = trail.times_s >= trail.times_s[-1] - _TAIL_S
     update = {
         "chances": chances,
-        "accepted": stay.accepted or (believed and label_holds(stay)),
+        "accepted": stay.accepted or _is_believed(stay, chances),
         "moved": trail.moved,
         "entered": stay.entered if trail.carried else arrived,
         "exited": left,
@@ -153,6 +151,18 @@ def _judge(
         "tail_xyxy": trail.boxes[tail].tolist(),
     }
     return replace(trail, stay=stay.model_copy(update=update))
+
+
+def _is_believed(stay: Stay, chances: int) -> bool:
+    # In a picture that hardly changes, a thing is sampled once or twice however long it stays.
+    enough = _FEW_FRAMES if stay.to_s - stay.from_s < 1 else min(_FEW_FRAMES, chances)
+    needed = max(enough, _SURE_SHARE * chances, 1)
+    if stay.frames < needed or (opinion := second_opinion(stay)) is None:
+        return stay.sure_frames >= needed
+    # The surer the detector is of an object, the less the embedder has to be.
+    if stay.sure_frames < needed:
+        return opinion >= _EMBEDDER_ALONE and stay.frames > 2 * _FEW_FRAMES
+    return opinion >= (_EMBEDDER_VETO if stay.score >= _BEYOND_DOUBT else _EMBEDDER_AGREES)
 
 
 def _changed_at_once(footage: Footage, time_s: float, box: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ from ray_jobs.models.cache import compiled
 from ray_jobs.models.runtimes import CompiledRuntime, Runtime, TorchRuntime
 from ray_jobs.models.weights import fetch
 
-# Each action's wordings. Its score is theirs against all the other wordings, everyday ones included.
+# Each action's wordings. Its score is theirs against all the others, everyday ones included.
 _ACTIONS = {
     "fighting": (
         *("fighting", "people fighting", "street fight"),

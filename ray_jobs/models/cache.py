@@ -51,7 +51,7 @@ def _build(role: str, model: str, wordings: Sequence[str], folder: Path) -> None
     if done.returncode:
         cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
         raise LongtakeError(
-            f"Cannot use {name} as the {role} model ({cause[:200]}); docs/models.md lists the kinds "
-            "that work."
+            f"Cannot use {name} as the {role} model ({cause[:200]}); docs/models.md lists "
+            "the kinds that work."
         )
     draft.rename(folder)

@@ -60,7 +60,7 @@ def test_a_file_of_questions_runs_as_a_job(demo, tmp_path):
 
 def test_asking_imports_nothing_heavy(demo):
     script = (
-        "import sys, longtake.cli; longtake.Memory(sys.argv[1]).ask('Was there a woman in orange?');"
+        "import sys, longtake.cli; longtake.Memory(sys.argv[1]).ask('Is there a man in red?');"
         "print({'dagster', 'ray', 'great_expectations', 'torch', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, demo[0]], text=True) == "set()\n"
@@ -87,7 +87,7 @@ def test_mistakes_get_one_line_with_cause_and_cure(demo, tmp_path):
     assert_one_line(run(memory, "index", staged, "--ray-address", dead), 1, "No Ray cluster")
     offline = {"HF_HUB_OFFLINE": "1"}
     done = run(memory, "index", staged, "--detector", "no/such-model", env=offline)
-    assert_one_line(done, 1, "Cannot get the detector", "LONGTAKE_DETECTOR")
+    assert_one_line(done, 1, "Cannot get the detector model", "LONGTAKE_DETECTOR")
     assert_one_line(run(demo[0], "status", "--as-of", "9"), 2, "no version 9")
     assert_one_line(run(demo[0], "status", "--as-of", "03/04/2026"), 2, "two ways")
     assert_one_line(run(demo[0], "ask", "x" * 5000), 2, "limit")

@@ -116,7 +116,8 @@ def test_the_dagster_ui_shows_the_command_lines_runs_and_launches_its_own(demo, 
         )
         launched = graphql(
             'mutation {launchRun(executionParams: {selector: {repositoryLocationName: "longtake", '
-            'repositoryName: "__repository__", jobName: "index"}}) {... on LaunchRunSuccess {run {id}}}}'
+            'repositoryName: "__repository__", jobName: "index"}}) '
+            "{... on LaunchRunSuccess {run {id}}}}"
         )["launchRun"]["run"]["id"]
         eventually(lambda: runs()[launched][1] in ("SUCCESS", "FAILURE"))
         assert runs()[launched][1] == "SUCCESS"

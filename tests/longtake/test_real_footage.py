@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.accuracy import LOBBY_VISITS_S, score_clips, views_of_people
 from benchmarks.mot import score_campus
 from longtake import Memory
 from tests import clips
@@ -7,8 +8,6 @@ from tests.command import ask_json
 from tests.synthetic import facts
 
 QUESTION = "How many times did someone come in?"
-# Model-labelled from the frames.
-VISITS_S = [(6.1, 19.7), (22.8, 45.0), (50.3, 69.8), (74.5, 86.9), (92.1, 119.8), (123.6, 136.0)]
 
 
 def test_lobby_has_six_visits_on_either_graph(indexed, neo4j):
@@ -16,7 +15,7 @@ def test_lobby_has_six_visits_on_either_graph(indexed, neo4j):
     answer = ask_json(memory.path, "ask", QUESTION)
     assert answer["value"] == 6
     spans = [(span["start_s"], span["end_s"]) for span in answer["evidence"]]
-    assert spans == [pytest.approx(visit, abs=1.5) for visit in VISITS_S]
+    assert spans == [pytest.approx(visit, abs=1.5) for visit in LOBBY_VISITS_S]
     env = {"LONGTAKE_GRAPH_PASSWORD": neo4j["graph_password"]}
     assert ask_json(memory.path, "ask", QUESTION, "--graph", neo4j["graph"], env=env) == answer
 
@@ -26,6 +25,7 @@ def test_descriptions_find_the_right_visitor_or_nobody(indexed):
     assert memory.search("a blonde woman in black")[0].start_s == pytest.approx(50.3, abs=1.5)
     assert memory.search("a man in an orange vest") == []
     assert memory.ask("When did the man in the orange vest arrive?").status == "not_found"
+    assert memory.ask("Is anyone carrying a gun?").value is not True
     assert memory.ask("Was anyone there at 0:47?").value is False
     assert memory.ask("was anybody in the room one minute in").value is True
 
@@ -57,9 +57,51 @@ def test_mall_is_indexed_whole_and_its_offset_found(indexed):
 def test_campus_tracks_score_as_documented(indexed, footage):
     scores = score_campus(indexed("campus")[0], footage)
     assert scores["IDF1"] >= 0.75
-    assert scores["MOTA"] >= 0.75
+    assert scores["MOTA"] >= 0.78
+    assert scores["tracks"] <= 25
 
 
 def test_every_format_indexes(indexed, footage):
     _, report = indexed("formats")
     assert (report.indexed, report.failed) == (len(list((footage / "formats").iterdir())), [])
+
+
+def test_lobby_visitors_are_described_and_not_merged(indexed):
+    people = indexed("lobby")[0].entities("person")
+    assert [len(entity.sightings) for entity in people] == [1] * 6
+    tops = [entity.description.split()[3] for entity in people]
+    assert tops == ["grey", "black", "black", "black", "grey", "grey"]
+
+
+def test_look_alikes_make_a_count_a_range(indexed):
+    memory, _ = indexed("campus")
+    answer = memory.ask("How many people were there?")
+    assert 8 <= answer.range[0] < answer.range[1] == answer.value
+    assert any(entity.possibly_same for entity in memory.entities("person"))
+
+
+def test_people_in_several_views_are_one_entity_each(indexed):
+    mall, _ = indexed("mall")
+    both = [e for e in mall.entities("person") if len(e.sightings) > 1]
+    starts_s = [{s.camera: s.start_s for s in entity.sightings} for entity in both]
+    assert sorted(round(each["corridor"]) for each in starts_s) == [1, 6]
+    assert views_of_people(mall) == [["corridor", "front"]] * 2
+    assert views_of_people(indexed("studio")[0]).count(["cam01", "cam02", "cam03", "cam04"]) == 2
+
+
+def test_falls_are_found_and_calm_footage_raises_no_alarm(indexed, footage):
+    assert score_clips(indexed("home")[0], footage / "home", "fall")["right"] >= 9
+    for name in ("lobby", "campus", "mall"):
+        memory, _ = indexed(name)
+        assert memory.events("fall") + memory.events("fight") == []
+        assert memory.ask("Was there a fight?").value is False
+
+
+def test_a_plain_fight_is_found_and_a_label_of_the_users_is_scored(footage, tmp_path):
+    """The score over all the clips is in the benchmark; this shows that the path works."""
+    memory = Memory(tmp_path, action_labels=["brawling in a crowd"], action_odds=-5.0)
+    memory.index(footage / "street/fight/fi141.mp4")
+    assert any(triple.value == "brawling in a crowd" for triple in memory.triples("is"))
+    memory = Memory(tmp_path, action_labels=["brawling in a crowd"])
+    assert memory.index(footage / "street/fight/fi141.mp4").indexed == 0
+    assert memory.ask("How many fights were there?").value == 1

@@ -8,6 +8,7 @@ from memory_schema.settings import Perception
 from ray_jobs.models import networks
 from ray_jobs.models.detector import Detector
 from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
+from ray_jobs.models.reid import PersonEmbedder
 from ray_jobs.models.runtimes import TorchRuntime
 from ray_jobs.models.weights import fetch, pin
 
@@ -78,3 +79,18 @@ def test_an_ultralytics_model_gives_the_boxes_that_its_own_library_does(
 def test_missing_weights_name_the_cure():
     with pytest.raises(LongtakeError, match="give the path"):
         pin("detector", "/no/such/weights.pt")
+
+
+def test_a_reidentification_file_is_run_as_its_makers_would(tmp_path):
+    """A model that averages each channel shows the input's layout and scaling, and no more."""
+    import openvino
+    from openvino import opset13
+
+    pictures = opset13.parameter([-1, 3, 64, 32], np.float32)
+    means = opset13.reduce_mean(pictures, np.array([2, 3]))
+    openvino.save_model(openvino.Model([means], [pictures]), path := tmp_path / "reid.xml")
+    (vector,) = PersonEmbedder(pin("reid", str(path)), 1).embed(
+        [np.full((90, 40, 3), (255, 0, 0), "u1")]
+    )
+    expected = (np.array([1, 0, 0]) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+    assert vector == pytest.approx(expected / np.linalg.norm(expected), abs=0.01)

@@ -248,11 +248,13 @@ def test_embedded_subtitles_are_read(footage):
         ("a.SRT", "\ufeff\r\n1\r\n0:00:01.5 --> 0:00:03.0\r\nOpen the door & 开门\r\n\r\n\r\n"),
         (
             "a.vtt",
-            "WEBVTT\n\nNOTE x\n\nintro\n00:01.500 --> 00:03.000 line:0\n<v Guard>Open the door &amp; 开门\n",
+            "WEBVTT\n\nNOTE x\n\nintro\n00:01.500 --> 00:03.000 line:0\n"
+            "<v Guard>Open the door &amp; 开门\n",
         ),
         (
             "a.vtt",
-            "WEBVTT\n\n00:01.500 --> 00:03.000\nOpen the door &amp; 开门\n\nNOTE not spoken\n\nlast\n00:04.000 --> 00:05.000\n\n",
+            "WEBVTT\n\n00:01.500 --> 00:03.000\nOpen the door &amp; 开门\n\n"
+            "NOTE not spoken\n\nlast\n00:04.000 --> 00:05.000\n\n",
         ),
     ],
 )

@@ -105,7 +105,8 @@ def test_coverage_names_the_hole(memory):
 
 WORDS = (
     "how many times when did was is who anyone people dog the a at in on between and after before "
-    "first last 9:02 25:99 13pm 0 2 one minute seconds half s may 31 yesterday gate yard come leave "
+    "first last 9:02 25:99 13pm 0 2 one minute seconds half s may 31 yesterday gate yard "
+    "come leave "
     "same time more than ' ( [ \\ $memory | , ?"
 ).split()
 
