@@ -30,7 +30,7 @@ def mot_rows(
     name = chosen[0].name
     with snapshot.reading():
         first = snapshot.first(Recording, "n.camera = $camera AND n.width_px > 0", camera=name)
-        sightings = snapshot.find(Sighting, "n.label IN $labels", labels=labels)
+        sightings = snapshot.find(Sighting, "n.label IN $labels AND NOT n.lifeless", labels=labels)
     if first is None:
         return
     # Numbered over all cameras, so that one entity has one number in each camera's export.

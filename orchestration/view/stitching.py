@@ -23,12 +23,13 @@ _GAP_COST = 0.5
 _BREVITY_COST = 0.9
 
 # Two tracklets of one thing may overlap this long, while the detector gives it two boxes.
-_OVERLAP_S = 0.5
+_OVERLAP_S = 1.0
 # Whoever reaches the edge of the picture has left, unless they are back this soon.
 _EDGE = 0.015
 _EDGE_RETURN_S = 1.0
 _TAKEOVER_S = 0.75
 _SAME_PLACE_IOU = 0.5
+_PART_OF = 0.8
 _SAME_LOOK = 0.85
 
 
@@ -103,9 +104,10 @@ def _at_edge(box: np.ndarray, velocity: np.ndarray) -> bool:
 def _cost(first: Trail, second: Trail, aspect: float) -> float:
     tail, head = first.tail, second.head
     gap_s = head.time_s - tail.time_s
-    if gap_s > _EDGE_RETURN_S and (
-        _at_edge(first.boxes[-1], tail.velocity) or _at_edge(second.boxes[0], -head.velocity)
-    ):
+    leaves = _at_edge(first.boxes[-1], tail.velocity)
+    enters = _at_edge(second.boxes[0], -head.velocity)
+    # One going out and one coming in, at the same door, are two.
+    if (leaves and enters) or (gap_s > _EDGE_RETURN_S and (leaves or enters)):
         return np.inf
     square = np.array([aspect, 1])
     size_a, size_b = (sizes(end.box) * square for end in (tail, head))
@@ -153,7 +155,13 @@ def _link_still(trails: list[Trail], reach_s: float) -> list[Trail]:
         resting = [at for at in resting if joined[at].stay.to_s > start_s - reach_s]
         match = None
         if resting and not trail.carried and is_at_rest(trail, trail.head):
-            fits = iou(trail.head.box[None], np.array([joined[at].tail.box for at in resting]))[0]
+            box, others = trail.head.box[None], np.array([joined[at].tail.box for at in resting])
+            # The detector boxes now all and now part of a thing that is half hidden.
+            part = intersections(box, others)[0] / np.minimum(
+                sizes(box).prod(), sizes(others).prod(1)
+            )
+            namesakes = [joined[at].stay.label == trail.stay.label != "person" for at in resting]
+            fits = np.maximum(iou(box, others)[0], _SAME_PLACE_IOU * (part > _PART_OF) * namesakes)
             for rank in np.argsort(-fits, kind="stable"):
                 earlier = joined[resting[rank]]
                 if fits[rank] < _SAME_PLACE_IOU:
