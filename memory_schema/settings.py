@@ -5,10 +5,11 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,6 +19,7 @@ from pydantic import (
     PositiveFloat,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 
 from memory_schema.durations import parse_duration_s
@@ -60,7 +62,8 @@ Seconds = Annotated[
     float, BeforeValidator(lambda given: parse_duration_s(given) if type(given) is str else given)
 ]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Triple = tuple[float, float, float]
+_Three = tuple[float, float, float]
+_Four = tuple[float, float, float, float]
 Polygon = Annotated[list[tuple[float, float]], Field(min_length=3)]
 
 
@@ -75,8 +78,24 @@ class CameraSettings(Group):
     offset: Seconds = 0.0
     # Corners as fractions of the picture, or in its pixels when any number is above 1.
     zones: dict[str, Polygon] = {}
-    # Maps this view's pixels to metres on a ground plan that other cameras share.
-    homography: tuple[Triple, Triple, Triple] | None = None
+    # Either puts this view on a ground plan, in metres, that other cameras share: a homography
+    # from pixels to the plan, or a calibration K[R|t] from the world, whose ground is z = 0.
+    homography: tuple[_Three, _Three, _Three] | None = None
+    calibration: tuple[_Four, _Four, _Four] | None = None
+
+    def to_plan(self) -> np.ndarray | None:
+        if self.calibration:
+            return np.linalg.inv(np.array(self.calibration)[:, [0, 1, 3]])
+        return np.array(self.homography) if self.homography else None
+
+    @model_validator(mode="after")
+    def _is_invertible(self) -> Self:
+        if self.homography and self.calibration:
+            raise ValueError("give a homography or a calibration, not both")
+        # NumPy's error for a singular matrix is a ValueError, and so is reported like any other.
+        if (matrix := self.to_plan()) is not None:
+            np.linalg.inv(matrix)
+        return self
 
 
 class Perception(Group):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from memory_schema.errors import UsageError
+from memory_schema.errors import LongtakeError, UsageError
 from memory_schema.facts import Entity, Sighting
 from memory_schema.ids import content_id
 from memory_schema.intervals import seen_together
@@ -20,6 +20,8 @@ MAX_NAME_CHARACTERS = 200
 class EntityCorrections:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        if workspace.ledger.parts.drafts():
+            raise LongtakeError("An earlier run did not finish; run `longtake index` again first.")
         head = pin_version(workspace.ledger.versions, None, None)
         self._snapshot = Snapshot(workspace.folder, workspace.ledger, workspace.settings, head)
 

@@ -78,7 +78,7 @@ def _matches(
             **cite(keyframe),
             score=scores[keyframe.id],
             kind="keyframe",
-            description="the whole view",
+            description=keyframe.place or "the whole view",
         )
         for keyframe in snapshot.find(Keyframe, "n.id IN $ids", ids=ids)
     ]

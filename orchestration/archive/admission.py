@@ -77,6 +77,7 @@ class Admission:
                     fresh[source.id] = source
             else:
                 fresh[source.id] = source
+        outcome.entered.update(fresh)
         Devices(self._workspace).register(list(fresh.values()))
         zones = {device.name: device.tz for device in recordings.devices()}
         for placed in filter(None, map(recordings.get, ids)):

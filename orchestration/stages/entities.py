@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-import numpy as np
-
 from memory_schema.facts import Entity, PossiblySame, Sighting
 from memory_schema.ids import content_id
 from memory_schema.ledger.parts import Scope
@@ -71,9 +69,10 @@ def _scenes(workspace: Workspace) -> dict[str, str]:
 
 
 def _layout(workspace: Workspace) -> object:
-    plans = {
-        name: own.homography for name, own in workspace.settings.cameras.items() if own.homography
+    given = {
+        name: (own.homography, own.calibration) for name, own in workspace.settings.cameras.items()
     }
+    plans = {name: matrices for name, matrices in given.items() if any(matrices)}
     return plans, _scenes(workspace)
 
 
@@ -89,8 +88,8 @@ def _sights(workspace: Workspace, scope: Scope, wanted: set[str]) -> list[Sight]
     sights = []
     for camera, own in sorted(parts.items()):
         if paths := [path for part in own for path in part.paths if path.track in wanted]:
-            plan = workspace.settings.camera(camera).homography
-            sights.append(Sight(camera, paths, own[-1].size_px, np.array(plan) if plan else None))
+            plan = workspace.settings.camera(camera).to_plan()
+            sights.append(Sight(camera, paths, own[-1].size_px, plan))
     return sights
 
 

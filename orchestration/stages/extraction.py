@@ -109,6 +109,10 @@ def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: s
         )
         digest = workspace.folder.record.put(STAGE, part)
         workspace.folder.remember(**settings.model_dump(include=set(MODEL_ROLES)))
+    outcome = workspace.outcome
+    read = [*(each.recording for each in done.observed), *(each.recording for each in done.failed)]
+    # A file that was known, but not yet observed by these models, does not count as unchanged.
+    outcome.unchanged = max(outcome.unchanged - sum(id not in outcome.entered for id in read), 0)
     with ledger.transaction():
         for at, observed in enumerate(done.observed):
             source, reading = sources[observed.recording], observed.reading
@@ -116,7 +120,7 @@ def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: s
             source = source.model_copy(update=update | {"damaged": bool(reading.damage)})
             ledger.recordings.put(source)
             touch(ledger, source)
-            workspace.outcome.indexed += 1
+            outcome.indexed += 1
             if at == 0:
                 scope = scopes_over(source.timeline, source.from_s, source.from_s, source.camera)[0]
                 ledger.parts.add(STAGE, scope, digest)

@@ -28,6 +28,8 @@ _OVERLAP_S = 1.0
 _EDGE = 0.015
 _EDGE_RETURN_S = 1.0
 _TAKEOVER_S = 0.75
+# A glimpse of a few frames says too little to be matched across a long gap.
+_REACH_PER_FRAME_S = 0.4
 _SAME_PLACE_IOU = 0.5
 _PART_OF = 0.8
 _SAME_LOOK = 0.85
@@ -109,6 +111,9 @@ def _cost(first: Trail, second: Trail, aspect: float) -> float:
     # One going out and one coming in, at the same door, are two.
     if (leaves and enters) or (gap_s > _EDGE_RETURN_S and (leaves or enters)):
         return np.inf
+    fewest = min(first.stay.frames, second.stay.frames)
+    if gap_s > _TAKEOVER_S + _REACH_PER_FRAME_S * fewest:
+        return np.inf
     square = np.array([aspect, 1])
     size_a, size_b = (sizes(end.box) * square for end in (tail, head))
     scale = (size_a.max() + size_b.max()) / 2
@@ -117,7 +122,6 @@ def _cost(first: Trail, second: Trail, aspect: float) -> float:
     miss = (centres(head.box) - centres(tail.box) - velocity * gap_s) * square / scale
     spread = _POSITION_SPREAD + _WANDER_PER_S * abs(gap_s) ** 0.8
     turn = (tail.velocity - head.velocity) * square / scale * weights.min()
-    fewest = min(first.stay.frames, second.stay.frames)
     return float(
         miss @ miss / (2 * spread**2)
         + _TURN_COST * (turn @ turn) / (1 + abs(gap_s))

@@ -15,7 +15,8 @@ _PATCH = np.ones((2, 2), np.uint8)
 _CUT_SHARE = 0.4
 _CUT_RISE = 2.5
 # Less change than this is never the camera's own movement.
-_PAN_SHARE = 0.04
+_PAN_SHARE = 0.005
+_PAN_CELLS = (4, 3)
 # How long the base rate goes on after the last change.
 _SETTLE_S = 2.0
 _EPSILON_S = 1e-3
@@ -24,6 +25,25 @@ _EPSILON_S = 1e-3
 def thumbnail_size(width_px: int, height_px: int) -> tuple[int, int]:
     scale = (_THUMBNAIL_PIXELS / (width_px * height_px)) ** 0.5
     return max(round(width_px * scale), 8), max(round(height_px * scale), 8)
+
+
+def _pan(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """Return the slide of the whole picture, if most corners, from all over it, agree on one."""
+    corners = cv2.goodFeaturesToTrack(before, 120, 0.01, 10)
+    if corners is None:
+        return 0.0, 0.0
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, None, winSize=(15, 15))
+    corners, size = corners.reshape(-1, 2), np.array(before.shape[::-1])
+    slides = moved.reshape(-1, 2) - corners
+    slide = np.median(slides, axis=0)
+    length = float(np.hypot(*slide))
+    agree = found.ravel().astype(bool) & (np.hypot(*(slides - slide).T) < 0.3 + 0.15 * length)
+    # Someone large against a bare wall also has most of the corners, but only in one part.
+    cells = np.unique((corners[agree] / size * _PAN_CELLS).astype(int), axis=0)
+    if length < 0.2 or agree.mean() < 0.5 or len(cells) < 0.6 * np.prod(_PAN_CELLS):
+        return 0.0, 0.0
+    x, y = slide / size
+    return round(float(x), 5), round(float(y), 5)
 
 
 class Sampler:
@@ -91,7 +111,7 @@ class Sampler:
         if self.moving:
             self._changed_s = time_s
             if cv2.countNonZero(drift) > _PAN_SHARE * drift.size:
-                self.shift_xy = self._pan(self._sampled, thumbnail, cv2.countNonZero(drift))
+                self.shift_xy = _pan(self._sampled, thumbnail)
             sudden = share > max(_CUT_SHARE, _CUT_RISE * before)
             return "cut" if sudden and not any(self.shift_xy) else "motion"
         waited_s = time_s - self._sampled_s + _EPSILON_S
@@ -100,17 +120,6 @@ class Sampler:
         if waited_s >= self._settings.idle_every_s:
             return "idle"
         return None if self._started else "carried"
-
-    def _pan(self, before: np.ndarray, after: np.ndarray, changed: int) -> tuple[float, float]:
-        """Return the slide of the whole picture, if one explains much of the change."""
-        height, width = before.shape
-        window = cv2.createHanningWindow((width, height), cv2.CV_32F)
-        (x, y), _ = cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32), window)
-        slide = np.array([[1, 0, x], [0, 1, y]])
-        slid = cv2.warpAffine(before, slide, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        if cv2.countNonZero(self._changed(slid, after)) > 0.7 * changed:
-            return 0.0, 0.0
-        return round(x / width, 4), round(y / height, 4)
 
     def _changed(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """Return a mask of what differs, once a change of light over the whole view is allowed."""

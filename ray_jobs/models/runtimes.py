@@ -45,9 +45,12 @@ class CompiledRuntime:
         outputs: list[list[np.ndarray]] = [[] for _ in inputs]
         if inputs:
             queue = self._queue(inputs[0].shape)
-            for tensor, output in zip(inputs, outputs, strict=True):
-                queue.start_async([tensor[None]], output)
-            queue.wait_all()
+            try:
+                for tensor, output in zip(inputs, outputs, strict=True):
+                    queue.start_async([tensor[None]], output)
+            finally:
+                # A callback that is still running when an interrupt ends Python aborts the process.
+                queue.wait_all()
         return outputs
 
     def _queue(self, shape: tuple[int, ...]) -> Any:

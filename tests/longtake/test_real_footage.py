@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from benchmarks.accuracy import LOBBY_VISITS_S, score_clips, views_of_people
@@ -84,7 +85,11 @@ def test_people_in_several_views_are_one_entity_each(indexed):
     mall, _ = indexed("mall")
     both = [e for e in mall.entities("person") if len(e.sightings) > 1]
     starts_s = [{s.camera: s.start_s for s in entity.sightings} for entity in both]
-    assert sorted(round(each["corridor"]) for each in starts_s) == [1, 6]
+    # The man in black is first into the corridor, and the man in the pale jumper out of the shop.
+    black, pale = sorted(starts_s, key=lambda each: each["corridor"])
+    assert (black["corridor"] < 3, 6 < pale["corridor"] < 7, pale["front"] < black["front"]) == (
+        True,
+    ) * 3
     assert views_of_people(mall) == [["corridor", "front"]] * 2
     assert views_of_people(indexed("studio")[0]).count(["cam01", "cam02", "cam03", "cam04"]) == 2
 
@@ -105,3 +110,16 @@ def test_a_plain_fight_is_found_and_a_label_of_the_users_is_scored(footage, tmp_
     memory = Memory(tmp_path, action_labels=["brawling in a crowd"])
     assert memory.index(footage / "street/fight/fi141.mp4").indexed == 0
     assert memory.ask("How many fights were there?").value == 1
+
+
+def test_a_parked_van_stays_parked_when_the_camera_pans(footage, tmp_path):
+    frames = enumerate(clips.frames_of(footage / "campus/view1.avi", 0, 6))
+    pan = [
+        np.pad(rgb, ((0, 0), (0, 200), (0, 0)))[:384, 250 + 3 * at :][:, :512].copy()
+        for at, rgb in frames
+    ]
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    memory.index(clips.write(tmp_path / "pan.mp4", pan))
+    assert memory.ask("Is there a vehicle?").value is True
+    assert memory.ask("Did any vehicle move?").value is False
+    assert memory.ask("Did anyone walk?").value is True

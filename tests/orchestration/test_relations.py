@@ -60,7 +60,7 @@ def test_a_mannequin_is_not_a_visitor(tmp_path):
 
 def test_views_with_given_homographies_are_matched_on_the_shared_ground(tmp_path):
     (tmp_path / "longtake.toml").write_text(
-        "[cameras.gate]\nhomography = [[0.02, 0, 0], [0, 0.02, 0], [0, 0, 1]]\n"
+        "[cameras.gate]\ncalibration = [[50, 0, 7, 0], [0, 50, 9, 0], [0, 0, 3, 1]]\n"
         "[cameras.yard]\nhomography = [[-0.02, 0, 12.8], [0, 0.02, 0], [0, 0, 1]]\n"
     )
     mirrored = Actor(((-5, 0.96, 0.6), (5, 0.04, 0.6)), look=7, camera="yard")
