@@ -35,7 +35,15 @@ def request(
     # A mistyped path should fail before a memory is made for it.
     for path in paths:
         is_folder(path)
-    return Request(paths=paths, synced=synced, camera=camera, use_mtime=use_mtime, tz=tz)
+    named_by = folder.manifest()["remembered"].get("pattern") if folder.exists() else None
+    return Request(
+        new_pattern=folder.settings(flags).pattern != named_by,
+        paths=paths,
+        synced=synced,
+        camera=camera,
+        use_mtime=use_mtime,
+        tz=tz,
+    )
 
 
 def index(folder: MemoryFolder, flags: Flags, wanted: Request, progress: Progress) -> IndexReport:

@@ -31,6 +31,7 @@ class IndexConfig(dg.Config):
     synced: bool = False
     camera: str | None = None
     use_mtime: bool = False
+    new_pattern: bool = False
     tz: str | None = None
     perceive: bool = True
     reason: str = "index"

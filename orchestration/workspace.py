@@ -26,9 +26,11 @@ Progress = Callable[[str, float, float], None]
 class Request:
     paths: tuple[str, ...] = ()
     synced: bool = False
-    # The user's word on the new files: their camera, and that modification times are end times.
+    # The user's word on the files: their camera, and that modification times are end times.
     camera: str | None = None
     use_mtime: bool = False
+    # The `pattern` setting is not the one that the files were named by.
+    new_pattern: bool = False
     # Given for this run, as against remembered: it also corrects files indexed before.
     tz: str | None = None
     # False for a correction, which must not set off inference.

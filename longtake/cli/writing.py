@@ -35,7 +35,7 @@ def index(
     synced: Annotated[bool, Option("--synced", help="These are views of one scene.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be done.")] = False,
     describe: Annotated[Literal["none", "auto", "all"], Option(help="Captions.")] = "auto",
-    camera: Annotated[str | None, Option(metavar="NAME", help="The camera of new files.")] = None,
+    camera: Annotated[str | None, Option(metavar="NAME", help="The camera of these files.")] = None,
     pattern: Annotated[str | None, Option(metavar="REGEX", help="How to read file names.")] = None,
     use_mtime: Annotated[
         bool, Option("--use-mtime", help="Files with no clock ended when they were last modified.")

@@ -82,7 +82,6 @@ class Source(Frozen):
     from_s: float = 0.0
     time_source: TimeSource = "none"
     duration_s: float
-    pixels_per_s: float = 0.0
     # The part of the record that holds its observations, and the recipe that made them.
     observed: str = ""
     recipe: str = ""

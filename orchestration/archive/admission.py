@@ -32,10 +32,12 @@ class Admission:
             if not entry.size:
                 raise Unreadable("the file is empty")
             probed: Probe = self._probe(entry.path)
-            if self._rehearsal:
+            old = self._ledger.files.get(entry.path)
+            if old and old.recording and old[:2] == entry[1:]:
+                hashes = Digests(old.recording, "")
+            elif self._rehearsal:
                 hashes = Digests(content_id("path", entry.path), "")
             else:
-                old = self._ledger.files.get(entry.path)
                 hashes = self._guard.last(digests, entry.path, old.size if old else 0)
             source = Source(
                 id=hashes.whole,
@@ -43,7 +45,6 @@ class Admission:
                 size=entry.size,
                 claim=self._claim(entry, probed.tags, probed.duration_s),
                 duration_s=probed.duration_s,
-                pixels_per_s=probed.pixels_per_s,
             )
             result: Examined = source, hashes.prefix
         except Unreadable as error:
@@ -51,11 +52,8 @@ class Admission:
         return result if is_url(entry.path) or look_up(entry.path) in (entry, None) else None
 
     def enter(self, found: list[tuple[Entry, Examined]]) -> int:
-        outcome, files, recordings = (
-            self._workspace.outcome,
-            self._ledger.files,
-            self._ledger.recordings,
-        )
+        outcome = self._workspace.outcome
+        files, recordings = self._ledger.files, self._ledger.recordings
         fresh: dict[str, Source] = {}
         ids = []
         for entry, result in found:
@@ -64,10 +62,12 @@ class Admission:
                 continue
             source, prefix = result
             self._drop_superseded(source, prefix)
+            # An unchanged file is examined only when the user has named it anew.
+            renamed = files.get(entry.path) == (*entry[1:], source.id)
             files.put(entry, source.id)
             ids.append(source.id)
             if same := recordings.get(source.id):
-                if moved := self._follow(same, source):
+                if moved := self._follow(same, source, renamed):
                     fresh[source.id] = moved
                 outcome.unchanged += 1
             elif source.id in fresh:
@@ -88,14 +88,15 @@ class Admission:
                     outcome.notes.append(f"{printable(placed.path)}: {why}.")
         return len(fresh)
 
-    def _follow(self, known: Source, seen: Source) -> Source | None:
-        """Follow a file to its new path. Returns it if the new name gives the clock it lacked."""
+    def _follow(self, known: Source, seen: Source, renamed: bool) -> Source | None:
+        """Follow a file to its new path. Returns it if it must be placed afresh."""
         at_old_path = self._ledger.files.get(known.path)
         still_there = at_old_path and at_old_path.recording == known.id and look_up(known.path)
         if known.path != seen.path and still_there:
             return None
         moved = known.model_copy(update={"path": seen.path})
-        if seen.claim.time_source != "path" or known.claim.time_source == "path":
+        gains_clock = seen.claim.time_source == "path" != known.claim.time_source
+        if seen.claim == known.claim or not (renamed or gains_clock):
             self._ledger.recordings.put(moved)
             return None
         touch(self._ledger, known)
@@ -111,6 +112,9 @@ class Admission:
             if prefix == old.id or repaired or not old.observed:
                 touch(self._ledger, old)
                 self._ledger.recordings.remove(old.id)
+                # Another copy of footage that was never observed must be taken in again.
+                for copy in () if old.observed else self._ledger.files.copies(old.id):
+                    self._ledger.files.forget(copy.path)
 
     def _refuse(self, entry: Entry, error: Unreadable | None) -> None:
         claim = self._claim(entry, {}, 0.0)

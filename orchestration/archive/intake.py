@@ -5,12 +5,13 @@ from contextlib import closing
 from memory_schema.archive_paths import is_url, printable
 from memory_schema.errors import LongtakeError
 from memory_schema.ledger.files import Entry, Problem
+from memory_schema.ledger.recordings import Claim
 from orchestration.archive.admission import Admission
 from orchestration.archive.placement import save_device
 from orchestration.archive.scan import is_folder, scan
 from orchestration.archive.settling import still_growing
 from orchestration.archive.sidecars import take_in_subtitles
-from orchestration.workspace import Workspace
+from orchestration.workspace import Request, Workspace
 from ray_jobs.media.guard import Guard
 
 # Files are entered in the ledger this many at a time, so that an interrupted run keeps its work.
@@ -54,6 +55,7 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
     wants_devices = request.synced or any(
         request.tz and device.local_tz != request.tz for device in ledger.recordings.devices()
     )
+    renaming = request.camera or request.use_mtime or request.new_pattern
     old_problems = ledger.files.problems()
     new: list[Entry] = []
     refused: dict[str, str] = {}
@@ -72,10 +74,16 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
                 continue
             if problem := old_problems.get(entry.path):
                 outcome.problems[entry.path] = problem
-            if recording:
+            source = (
+                ledger.recordings.get(recording)
+                if recording and (wants_devices or renaming)
+                else None
+            )
+            if source and source.path == entry.path and _is_named_otherwise(request, source.claim):
+                new.append(entry)
+            elif recording:
                 outcome.unchanged += 1
-                if wants_devices and (source := ledger.recordings.get(recording)):
-                    outcome.devices.add(source.device)
+                outcome.devices.update([source.device] if source else [])
         beside = [entry.path for entry in listing.media]
         subtitles += [
             (entry, beside)
@@ -92,13 +100,18 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
         for path in filter(is_folder, request.paths):
             ledger.files.add_archive(path)
             # Answers do not ask an object store whether a file is still there, so note it now.
-            for gone in (
-                set(ledger.files.under(path)) - listed if is_url(path) and not refused else ()
-            ):
-                ledger.files.forget(gone)
+            if is_url(path) and not refused:
+                for gone in set(ledger.files.under(path)) - listed:
+                    ledger.files.forget(gone)
         for path in old_problems.keys() - outcome.problems.keys():
             if f"{path}/".startswith(roots):
                 ledger.files.set_problem(path, None)
         for path, reason in refused.items():
             workspace.report(path, Problem(state="damaged", reason=reason))
     return new, subtitles
+
+
+def _is_named_otherwise(request: Request, claim: Claim) -> bool:
+    """Say whether the user's word may give an unchanged file another camera or clock."""
+    other_camera = request.camera not in (None, claim.camera)
+    return request.new_pattern or other_camera or (request.use_mtime and claim.clock is None)

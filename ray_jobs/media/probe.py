@@ -22,7 +22,6 @@ _HASH_CHUNK_BYTES = 16 << 20
 
 class Probe(NamedTuple):
     duration_s: float
-    pixels_per_s: float
     tags: dict[str, str]
 
 
@@ -43,8 +42,7 @@ def probe(path: str) -> Iterator[Probe | None]:
                 if count % 2000 == 0:
                     yield None
         tags = {**(video or audio).metadata, **container.metadata}
-        area = video.width * video.height / MediaClock(container, video).step_s if video else 0
-        yield Probe(duration_s, area, {name.lower(): value for name, value in tags.items()})
+        yield Probe(duration_s, {name.lower(): value for name, value in tags.items()})
 
 
 def _packet_ends_s(container: InputContainer, stream: Any) -> Iterator[float]:

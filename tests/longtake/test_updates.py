@@ -165,3 +165,29 @@ def test_a_recorders_clock_is_questioned_but_moved_only_when_synced(tmp_path):
         (offset,) = memory.index(tmp_path / "a", synced=synced).offsets
         assert (round(offset.offset_s), offset.applied) == (2, synced)
         assert datetime.fromisoformat(memory.status().cameras[1].start).second == second
+
+
+def test_a_pattern_or_a_camera_given_later_corrects_indexed_files(tmp_path, no_inference):
+    path = clips.write(tmp_path / "gate 04-05-2026 19.42.mp4", clips.room(2))
+    memory = Memory(tmp_path / "memory", settle_s=0, tz="UTC")
+    assert "pattern" in memory.index(path).notes[0]
+    no_inference()
+    pattern = r"(?P<day>..)-(?P<month>..)-(?P<year>....) (?P<hour>..)\.(?P<minute>..)"
+    Memory(memory.path, settle_s=0, pattern=pattern).index(path)
+    (camera,) = memory.status().cameras
+    assert (camera.name, camera.start) == ("gate", "2026-05-04T19:42:00+00:00")
+    assert [memory.index(path, camera="side").version for _ in range(2)] == [3, 3]
+    assert memory.index(path).version == 3
+    assert [camera.name for camera in memory.status().cameras] == ["side"]
+
+
+def test_a_dead_picture_across_two_files_is_one_gap_and_gives_no_answer(tmp_path):
+    live = list(clips.room(9))
+    for second, pictures in ((0, [*live, *[live[0] * 0] * 10]), (10, [*[live[0] * 0] * 15, *live])):
+        clips.write(tmp_path / f"a/gate.20260504_1200{second:02}Z.mp4", pictures)
+    memory = Memory(tmp_path / "memory", settle_s=0, tz="UTC")
+    memory.index(tmp_path / "a")
+    stretches = [(s.state, round(s.end_s)) for s in memory.coverage()[0].stretches]
+    assert stretches == [("indexed", 9), ("black", 12), ("indexed", 20)]
+    assert memory.ask("Was anyone there at 12:00:10?").status == "not_covered"
+    assert memory.ask("Was anyone there at 12:00:15?").value is False
