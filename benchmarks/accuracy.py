@@ -36,6 +36,18 @@ def views_of_people(memory: Memory) -> list[list[str]]:
     return sorted(sorted(s.camera for s in e.sightings) for e in people if len(e.sightings) > 1)
 
 
+def mall_men_are_matched(memory: Memory) -> bool:
+    """The man in black is first into the corridor; the other is first into the front view."""
+    people = (entity for entity in memory.entities("person") if len(entity.sightings) > 1)
+    starts_s = sorted(
+        [s.start_s for s in sorted(e.sightings, key=lambda s: s.camera)] for e in people
+    )
+    if views_of_people(memory) != [["corridor", "front"]] * 2:
+        return False
+    black, pale = starts_s
+    return black[0] < 3 and 6 < pale[0] < 7 and pale[1] < black[1]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("footage", type=Path)
@@ -61,7 +73,7 @@ def main() -> None:
     print(
         "mall",
         {"offset_error_s": round(abs(offset_s - MALL_OFFSET_S), 2)},
-        views_of_people(calm["mall"]),
+        {"men_matched": mall_men_are_matched(calm["mall"])},
     )
     print("studio", views_of_people(index("studio", synced=True)))
     print("false alarms", {n: len(m.events("fall") + m.events("fight")) for n, m in calm.items()})

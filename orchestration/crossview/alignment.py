@@ -54,6 +54,10 @@ def align(first: Walks, second: Walks) -> Alignment | None:
         return None
     # A pair tells only as much as it moves: a second for each half height, at most its length.
     weights = np.minimum(steps / HZ, np.sqrt(24 * np.trace(spreads, axis1=1, axis2=2)))
+    # Two people who pass each other fit almost as well swapped. Colours differ between cameras, so
+    # each pair is judged against the best that either of its tracks could do.
+    alike = (first.colours @ second.colours.T).clip(1e-3)
+    weights *= (alike**2 / alike.max(axis=0) / alike.max(axis=1, keepdims=True))[rows, columns]
     shape_misses = _FORMS.reshape(-1, 16) @ spreads.reshape(-1, 16).T
     alone = (weights * (1 - shape_misses / _TOLERANCE**2)).ravel()
     seeds = np.flatnonzero(alone > 0)

@@ -13,12 +13,14 @@ from scipy.ndimage import median_filter
 
 from memory_schema.boxes import feet, sizes
 from memory_schema.intervals import Interval
+from memory_schema.vectors import unpack
 from orchestration.stages.views import Path
 
 HZ = 8
 # A position is not known this far from any detection, unless the thing stood still.
 _GUESS_S = 0.3
 _EDGE = 0.01
+_HEIGHT_SLACK = 0.3
 _FIT_BOXES = 400
 
 
@@ -29,9 +31,10 @@ class Walks:
     tracks: list[str]
     known: np.ndarray
     points: np.ndarray
+    colours: np.ndarray
 
     def during(self, steps: slice) -> "Walks":
-        return Walks(self.tracks, self.known[:, steps], self.points[:, steps])
+        return Walks(self.tracks, self.known[:, steps], self.points[:, steps], self.colours)
 
 
 @dataclass(frozen=True)
@@ -76,5 +79,9 @@ class Ground:
             seen = np.abs(times_s[[before, after]] - grid_s).min(axis=0) < _GUESS_S
             stood = np.hypot(*(standing[after] - standing[before]).T) < 0.1 * height
             within = (grid_s >= times_s[0]) & (grid_s < path.to_s)
-            known[at] = within & (seen | stood) & (y < 1 - _EDGE)
-        return Walks([path.track for path in paths], known, points * known[..., None])
+            # A box far from a person's height there is half hidden, so its bottom is not the feet.
+            tall = np.interp(grid_s, times_s, sizes(np.array(path.boxes_xyxy))[:, 1]) / height
+            whole = np.abs(np.log(tall)) < _HEIGHT_SLACK
+            known[at] = within & (seen | stood) & whole & (y < 1 - _EDGE)
+        colours = np.array([unpack(path.colours_f16) for path in paths])
+        return Walks([path.track for path in paths], known, points * known[..., None], colours)

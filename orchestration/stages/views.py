@@ -43,6 +43,7 @@ class Path(Frozen):
     moved: bool
     times_s: list[float]
     boxes_xyxy: list[list[float]]
+    colours_f16: bytes
     to_s: float
 
 
@@ -222,5 +223,6 @@ def _path(footage: Footage, trail: Trail) -> Path | None:
         moved=trail.moved,
         times_s=np.round(trail.times_s[new], 4).tolist(),
         boxes_xyxy=trail.boxes[new].tolist(),
+        colours_f16=trail.stay.colours_f16,
         to_s=trail.stay.to_s,
     )

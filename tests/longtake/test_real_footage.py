@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import LOBBY_VISITS_S, score_clips, views_of_people
+from benchmarks.accuracy import LOBBY_VISITS_S, mall_men_are_matched, score_clips, views_of_people
 from benchmarks.mot import score_campus
 from longtake import Memory
 from tests import clips
@@ -82,15 +82,7 @@ def test_look_alikes_make_a_count_a_range(indexed):
 
 
 def test_people_in_several_views_are_one_entity_each(indexed):
-    mall, _ = indexed("mall")
-    both = [e for e in mall.entities("person") if len(e.sightings) > 1]
-    starts_s = [{s.camera: s.start_s for s in entity.sightings} for entity in both]
-    # The man in black is first into the corridor, and the man in the pale jumper out of the shop.
-    black, pale = sorted(starts_s, key=lambda each: each["corridor"])
-    assert (black["corridor"] < 3, 6 < pale["corridor"] < 7, pale["front"] < black["front"]) == (
-        True,
-    ) * 3
-    assert views_of_people(mall) == [["corridor", "front"]] * 2
+    assert mall_men_are_matched(indexed("mall")[0])
     assert views_of_people(indexed("studio")[0]).count(["cam01", "cam02", "cam03", "cam04"]) == 2
 
 
