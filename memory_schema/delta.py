@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from memory_schema.errors import LongtakeError
-from memory_schema.facts import NODES, Embedding, Fact, Frozen
+from memory_schema.facts import NODES, Basis, Embedding, Fact, Frozen
 from memory_schema.ids import content_id
-from memory_schema.ledger.live import Live, LiveFacts
+from memory_schema.ledger.live import Link, Live, LiveFacts
 from memory_schema.record import Part
 
 # The `removed_in` of a row that still holds. Unlike null, it needs no special case in a filter.
@@ -30,6 +30,7 @@ class Edge(Frozen):
     type: str
     source_key: str
     target_key: str
+    basis: Basis
 
 
 class Delta(Part):
@@ -66,7 +67,7 @@ class Change:
     delta: Delta
     ended_ids: list[str]
     live: list[Live]
-    links: list[tuple[str, str, str]]
+    links: list[Link]
 
 
 def compare(
@@ -86,12 +87,12 @@ def compare(
             row = row._replace(since=ended.pop(fact.id).since)
         else:
             added.append(Added(label=row.label, key=row.key, fact_json=body))
-            links += [(fact.id, edge, target) for edge, target in fact.links()]
+            links += [(fact.id, edge, target, fact.known) for edge, target in fact.links()]
         rows[fact.id] = row
 
     # A fact that stays as it is still needs a new edge to a target that was superseded.
     for id in ended:
-        links += [(source, edge, id) for source, edge in live.links_to(id) if source not in ended]
+        links += [link for link in live.links_to(id) if link[0] not in ended]
 
     def key(id: str) -> str:
         row = rows.get(id) or (None if id in ended else live.get(id))
@@ -103,6 +104,9 @@ def compare(
         version=version,
         added=added,
         ended=[Ended(label=row.label, key=row.key) for row in ended.values()],
-        edges=[Edge(type=edge, source_key=key(a), target_key=key(b)) for a, edge, b in links],
+        edges=[
+            Edge(type=edge, source_key=key(a), target_key=key(b), basis=basis)
+            for a, edge, b, basis in links
+        ],
     )
     return Change(delta, list(ended), list(rows.values()), links)

@@ -1,6 +1,5 @@
 """Tracks as MOTChallenge text, read from the record."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from memory_schema.errors import UsageError
 from memory_schema.facts import Recording, Sighting
 from memory_schema.snapshot import Snapshot
-from orchestration.stages import views
+from orchestration.paths import Paths
 from orchestration.view.trails import interpolate
 
 # The detector's boxes jitter from frame to frame; things do not.
@@ -36,24 +35,16 @@ def mot_rows(
     # Numbered over all cameras, so that one entity has one number in each camera's export.
     owners = {s.track: s.entity if by_entity else s.track for s in sightings}
     numbers = {owner: at for at, owner in enumerate(dict.fromkeys(owners.values()), 1)}
-    paths = defaultdict(list)
-    for scope, digest in snapshot.ledger.parts.at_version(
-        views.STAGE.name, snapshot.version.version
-    ):
-        if scope.camera == name:
-            for path in snapshot.folder.record.get(
-                views.STAGE.name, digest, views.ViewTriples
-            ).paths:
-                paths[path.track].append(path)
-
+    paths = Paths(snapshot)
     rate = first.frame_rate
     rows: list[tuple[Any, ...]] = []
     for sighting in sightings:
-        if sighting.camera == name and (own := paths[sighting.track]):
+        if sighting.camera != name:
+            continue
+        times_s, known = paths.of(sighting)
+        if len(times_s):
             ends = ((time_s - first.from_s) * rate for time_s in (sighting.from_s, sighting.to_s))
             frames = np.arange(*(round(end) for end in ends))
-            times_s = np.concatenate([path.times_s for path in own])
-            known = np.vstack([path.boxes_xyxy for path in own])
             boxes = interpolate(times_s, known, first.from_s + frames / rate)
             boxes = uniform_filter1d(boxes, int(_SMOOTH_S * rate) | 1, axis=0, mode="nearest")
             boxes *= [first.width_px, first.height_px] * 2

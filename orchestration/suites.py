@@ -8,10 +8,9 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from memory_schema.facts import Embedding, Timed
+from memory_schema.facts import LONGEST_MACRO_EVENT_S, Embedding, Timed
 from memory_schema.observations import Reason, SampledFrames
 from memory_schema.vectors import unpack
-from orchestration.stages.episodes import LONGEST_EPISODE_S
 from orchestration.stages.release import drafts
 from orchestration.workspace import Workspace
 from ray_jobs.media.container import MAX_DURATION_S
@@ -63,9 +62,9 @@ SUITES: dict[str, dict[str, list[Expect]]] = {
     },
     "episodic_layer": {
         "Event": [*_TIMED, _SURE],
-        "Episode": [_UNIQUE, between("length_s", 0, LONGEST_EPISODE_S + 1e-3)],
+        "MacroEvent": [_UNIQUE, between("length_s", 0, LONGEST_MACRO_EVENT_S + 1e-3)],
     },
-    "semantic_layer": {"Cooccurrence": [_UNIQUE, between("pairs", 1), between("together_s", 0)]},
+    "semantic_layer": {"Statistic": [_UNIQUE, between("count", 1), between("total_s", 0)]},
 }
 
 

@@ -1,60 +1,12 @@
-"""The facts that a memory publishes. Each class but Embedding is a node label in the graph.
+"""The instantaneous layer: the footage, and what was seen in it."""
 
-`from_s` and `to_s` count along a timeline: Unix time for cameras with a clock, else seconds since
-the recording or scene began. `recording` and `media_s` give the same start in media time.
-"""
+from typing import Literal
 
-from typing import ClassVar, Literal
-
-from pydantic import BaseModel, ConfigDict
-
-from memory_schema.intervals import Presence
-
-WALL = "wall"
-
-EVENT_KINDS = ("enter", "exit", "fall", "fight", "speech", "text")
+from memory_schema.facts.base import Basis, Fact, Grounded, Placed, Timed
 
 CoverageState = Literal[
     "indexed", "sound_only", "damaged", "frozen", "black", "waiting", "never_recorded"
 ]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
-
-
-class Fact(Frozen):
-    # Edge type -> (the field that holds the ids it leads to, their label). Edges carry nothing of
-    # their own, so they are derived from these fields and cannot disagree with them.
-    edges: ClassVar[dict[str, tuple[str, str]]] = {}
-
-    id: str
-
-    def links(self) -> list[tuple[str, str]]:
-        """Return the (edge type, target id) of each edge that leaves this fact."""
-        links = []
-        for edge, (field, _) in self.edges.items():
-            value = getattr(self, field)
-            links += [(edge, id) for id in (value if isinstance(value, list) else [value]) if id]
-        return links
-
-
-class Placed(Fact):
-    """A fact that starts at one frame of one camera."""
-
-    camera: str
-    timeline: str
-    from_s: float
-    recording: str
-    media_s: float
-
-
-class Timed(Placed):
-    to_s: float
-
-    @property
-    def presence(self) -> Presence:
-        return self.camera, (self.from_s, self.to_s)
 
 
 class Camera(Fact):
@@ -93,6 +45,16 @@ class Keyframe(Timed):
     place: str
 
 
+class Caption(Timed):
+    """What a vision-language model says of one frame. It is a claim, and may be invented."""
+
+    # The tracks in view.
+    tracks: list[str]
+    text: str
+    model: str
+    confidence: float
+
+
 class Region(Placed):
     """What part of a fixed view shows through one hour, such as grass. The box is in fractions."""
 
@@ -101,7 +63,7 @@ class Region(Placed):
     confidence: float
 
 
-class Triple(Timed):
+class Triple(Timed, Grounded):
     """A timed statement about a track, whose object is another track or else `value`."""
 
     edges = {"SUBJECT": ("subject", "Track"), "OBJECT": ("object", "Track")}
@@ -110,7 +72,9 @@ class Triple(Timed):
     predicate: str
     object: str = ""
     value: str = ""
+    # As first measured. A Revision may change it.
     confidence: float
+    basis: Basis = "observed"
 
 
 class Entity(Fact):
@@ -156,37 +120,9 @@ class Sighting(Timed):
     link_track: str
     link_confidence: float
 
-
-class Event(Timed):
-    edges = {"INVOLVES": ("entities", "Entity"), "SEEN_IN": ("tracks", "Track")}
-
-    kind: str
-    entities: list[str] = []
-    tracks: list[str] = []
-    description: str
-    # Of speech that was transcribed, as an ISO 639-1 code.
-    language: str = ""
-    confidence: float
-
-
-class Episode(Timed):
-    """A stretch of activity in one view, at most ten minutes long."""
-
-    edges = {"FEATURES": ("tracks", "Track")}
-
-    tracks: list[str]
-    summary: str
-
-
-class Cooccurrence(Fact):
-    """How much two kinds of thing shared one view in one hour. Sum rows for any longer period."""
-
-    camera: str
-    from_s: float
-    first_label: str
-    second_label: str
-    pairs: int
-    together_s: float
+    @property
+    def known(self) -> Basis:
+        return "observed" if self.link_basis == "alone" else "rule"
 
 
 class Embedding(Fact):
@@ -198,19 +134,3 @@ class Embedding(Fact):
     label: str
     space: str
     vector_f16: bytes
-
-
-NODES: dict[str, type[Fact]] = {
-    node.__name__: node
-    for node in (
-        Camera, Recording, Coverage, Track, Keyframe, Region, Triple,
-        Entity, PossiblySame, Sighting, Event, Episode, Cooccurrence,
-    )
-}  # fmt: skip
-
-# Edge type -> (label it leaves, label it leads to).
-EDGES = {
-    edge: (label, target)
-    for label, node in NODES.items()
-    for edge, (_, target) in node.edges.items()
-}

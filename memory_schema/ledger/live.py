@@ -4,6 +4,11 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from memory_schema.facts import Basis
+
+# Source id, edge type, target id, and how the edge is known.
+Link = tuple[str, str, str, Basis]
+
 
 class Live(NamedTuple):
     id: str
@@ -30,15 +35,12 @@ class LiveFacts:
         rows = self._db.execute("SELECT * FROM live WHERE part = ?", (digest,))
         return [Live(*row) for row in rows]
 
-    def links_to(self, id: str) -> list[tuple[str, str]]:
-        """Return the (source id, edge type) of each edge that leads to this fact."""
-        return self._db.execute("SELECT source, edge FROM links WHERE target = ?", (id,)).fetchall()
+    def links_to(self, id: str) -> list[Link]:
+        return self._db.execute("SELECT * FROM links WHERE target = ?", (id,)).fetchall()
 
-    def update(
-        self, ended: Iterable[str], rows: Iterable[Live], links: Iterable[tuple[str, str, str]]
-    ) -> None:
+    def update(self, ended: Iterable[str], rows: Iterable[Live], links: Iterable[Link]) -> None:
         ids = [(id,) for id in ended]
         self._db.executemany("DELETE FROM live WHERE id = ?", ids)
         self._db.executemany("DELETE FROM links WHERE source = ?", ids)
         self._db.executemany("INSERT OR REPLACE INTO live VALUES (?, ?, ?, ?, ?)", rows)
-        self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
+        self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", links)

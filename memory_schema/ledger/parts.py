@@ -53,6 +53,14 @@ class Parts:
         )
         return [(Scope(*row[:3]), row[3]) for row in self._db.execute(query, (stage, version))]
 
+    def held_by(self, version: int, stage: str, scope: Scope) -> str | None:
+        query = (
+            f"SELECT digest FROM parts WHERE {_SCOPE} AND added_in <= ?5 "
+            "AND (removed_in IS NULL OR removed_in > ?5)"
+        )
+        row = self._db.execute(query, (stage, *scope, version)).fetchone()
+        return row[0] if row else None
+
     def add(self, stage: str, scope: Scope, digest: str) -> None:
         query = "INSERT INTO parts (stage, timeline, slot, camera, digest) VALUES (?, ?, ?, ?, ?)"
         self._db.execute(query, (stage, *scope, digest))

@@ -37,7 +37,7 @@ CREATE TABLE IF NOT EXISTS parts (
     digest TEXT NOT NULL, checked INTEGER NOT NULL DEFAULT 0, retired INTEGER NOT NULL DEFAULT 0,
     added_in INTEGER, removed_in INTEGER
 );
-CREATE INDEX IF NOT EXISTS parts_current ON parts (stage, timeline, slot, camera) WHERE NOT retired;
+CREATE INDEX IF NOT EXISTS parts_by_scope ON parts (stage, timeline, slot, camera);
 CREATE INDEX IF NOT EXISTS parts_drafts ON parts (stage) WHERE added_in IS NULL;
 CREATE INDEX IF NOT EXISTS parts_leaving ON parts (stage) WHERE retired AND removed_in IS NULL;
 CREATE TABLE IF NOT EXISTS stale (
@@ -52,7 +52,7 @@ CREATE TABLE IF NOT EXISTS live (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS live_of_part ON live (part);
 CREATE TABLE IF NOT EXISTS links (
-    source TEXT, edge TEXT, target TEXT, PRIMARY KEY (source, edge, target)
+    source TEXT, edge TEXT, target TEXT, basis TEXT NOT NULL, PRIMARY KEY (source, edge, target)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS links_to_target ON links (target);
 

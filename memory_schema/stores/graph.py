@@ -11,7 +11,7 @@ Row = dict[str, Any]
 
 
 class GraphStore(ABC):
-    """Every node has `memory`, `key`, `added_in` and `removed_in`; every edge the last two.
+    """Nodes and edges have `added_in` and `removed_in`; nodes `memory` and `key`, edges `basis`.
 
     `memory` lets several memories share one server. Queries may use it as `$memory`.
     """
@@ -56,11 +56,13 @@ class GraphStore(ABC):
                     label, [{**r, "memory": self._memory_id, **lifetime} for r in rows]
                 )
             for edge in EDGES:
-                ends = [(e.source_key, e.target_key) for e in delta.edges if e.type == edge]
-                if ends:
-                    self._load_edges(
-                        edge, [{"source": a, "target": b, **lifetime} for a, b in ends]
-                    )
+                rows = [
+                    {"source": e.source_key, "target": e.target_key, "basis": e.basis, **lifetime}
+                    for e in delta.edges
+                    if e.type == edge
+                ]
+                if rows:
+                    self._load_edges(edge, rows)
             self._set_head(delta.version)
 
     def undo_after(self, version: int) -> None:

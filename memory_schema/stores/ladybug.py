@@ -22,6 +22,7 @@ _COLUMN_TYPES: dict[Any, str] = {
     list[float]: "DOUBLE[]",
 }
 _LIFETIME = {"added_in": "INT64", "removed_in": "INT64"}
+_EDGE = {"basis": "STRING", **_LIFETIME}
 
 
 def _columns(label: str) -> dict[str, str]:
@@ -51,7 +52,7 @@ class LadybugGraph(GraphStore):
                 columns = _declare(_columns(label))
                 self.query(f"CREATE NODE TABLE {label}({columns}, PRIMARY KEY (key))")
             for edge, (source, target) in EDGES.items():
-                columns = _declare(_LIFETIME)
+                columns = _declare(_EDGE)
                 self.query(f"CREATE REL TABLE {edge}(FROM {source} TO {target}, {columns})")
 
     def _execute(self, cypher: str, parameters: Row) -> list[Row]:
@@ -77,7 +78,7 @@ class LadybugGraph(GraphStore):
         self._copy(label, _columns(label), rows)
 
     def _load_edges(self, edge: str, rows: list[Row]) -> None:
-        self._copy(edge, {"source": "STRING", "target": "STRING", **_LIFETIME}, rows)
+        self._copy(edge, {"source": "STRING", "target": "STRING", **_EDGE}, rows)
 
     def _copy(self, table: str, columns: dict[str, str], rows: list[Row]) -> None:
         import pyarrow as pa

@@ -84,7 +84,8 @@ class Neo4jGraph(GraphStore):
         self._unwind(
             f"MATCH (a:{source} {{memory: $memory, key: row.source}}) "
             f"MATCH (b:{target} {{memory: $memory, key: row.target}}) "
-            f"CREATE (a)-[:{edge} {{added_in: row.added_in, removed_in: row.removed_in}}]->(b)",
+            f"CREATE (a)-[:{edge} "
+            "{basis: row.basis, added_in: row.added_in, removed_in: row.removed_in}]->(b)",
             rows,
         )
 

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory_schema.durations import spoken_duration
-from memory_schema.facts import Episode, Event, Frozen, Sighting
+from memory_schema.facts import LONGEST_MACRO_EVENT_S, Event, Frozen, MacroEvent, Sighting
 from memory_schema.ids import content_id
 from memory_schema.ledger.parts import Scope
 from memory_schema.wording import counted
 from orchestration.stages import entities, views
 from orchestration.stages.fold import HourPart, Stage
 from orchestration.workspace import Workspace
-
-LONGEST_EPISODE_S = 600.0
 
 
 class Presence(Frozen):
@@ -36,7 +34,7 @@ class Unfinished(Frozen):
 
 class EpisodicLayer(HourPart):
     events: list[Event]
-    episodes: list[Episode]
+    episodes: list[MacroEvent]
     open: list[Unfinished] = []
 
 
@@ -62,7 +60,9 @@ def build(workspace: Workspace, scope: Scope, carried: list[Unfinished]) -> Epis
     owners = {sighting.track: sighting.entity for sighting in sightings}
     for event, awaited in pending:
         known = {*event.entities, *(owners[track] for track in awaited if track in owners)}
-        event = event.model_copy(update={"entities": sorted(known)})
+        event = event.model_copy(
+            update={"entities": sorted(known), "subjects": sorted(known), "cameras": [event.camera]}
+        )
         if awaited := [track for track in awaited if track not in owners]:
             unfinished.append(Unfinished(event=event, awaited=awaited))
         else:
@@ -77,7 +77,9 @@ def build(workspace: Workspace, scope: Scope, carried: list[Unfinished]) -> Epis
     return EpisodicLayer(events=events, episodes=episodes, open=unfinished)
 
 
-STAGE = Stage("episodic_layer", 1, EpisodicLayer, build)
+STAGE = Stage(
+    "episodic_layer", 1, EpisodicLayer, build, lambda workspace: workspace.settings.episode_pause_s
+)
 
 
 def _at(workspace: Workspace, camera: str, timeline: str, time_s: float) -> dict[str, Any]:
@@ -107,6 +109,9 @@ def _crossings(workspace: Workspace, sighting: Sighting) -> Iterator[Event]:
                 id=content_id("event", kind, sighting.track),
                 kind=kind,
                 entities=[sighting.entity],
+                subjects=[sighting.entity],
+                cameras=[sighting.camera],
+                basis="observed",
                 tracks=[sighting.track],
                 description=f"{sighting.description} {verb}",
                 confidence=sighting.confidence,
@@ -123,7 +128,7 @@ def _groups(presences: list[Presence], pause_s: float) -> Iterator[list[Presence
     """Split at each pause, and at the longest length; a presence may then be in two groups."""
     waiting = sorted(presences, key=lambda p: (p.from_s, p.track), reverse=True)
     while waiting:
-        limit_s = waiting[-1].from_s + LONGEST_EPISODE_S
+        limit_s = waiting[-1].from_s + LONGEST_MACRO_EVENT_S
         group, later, reached_s = [], [], waiting[-1].from_s
         while (
             waiting and waiting[-1].from_s <= reached_s + pause_s and waiting[-1].from_s < limit_s
@@ -137,11 +142,16 @@ def _groups(presences: list[Presence], pause_s: float) -> Iterator[list[Presence
         yield group
 
 
-def _episode(workspace: Workspace, timeline: str, group: list[Presence]) -> Episode:
+def _episode(workspace: Workspace, timeline: str, group: list[Presence]) -> MacroEvent:
     first, to_s = group[0], _end_s(group)
     labels = {presence.track: presence.label for presence in group}
     cast = ", ".join(counted(n, label) for label, n in Counter(labels.values()).most_common(4))
-    return Episode(
+    return MacroEvent(
+        title=cast,
+        cameras=[first.camera],
+        events=[],
+        place="",
+        cut="quiet",
         id=content_id("episode", first.track, first.from_s),
         tracks=sorted(labels),
         summary=f"{cast} in view over {spoken_duration(to_s - first.from_s)}",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from memory_schema.facts import Cooccurrence
+from memory_schema.facts import Statistic
 from memory_schema.ids import content_id
 from memory_schema.ledger.parts import Scope
 from orchestration.stages import views
@@ -11,7 +11,7 @@ from orchestration.workspace import Workspace
 
 
 class SemanticLayer(HourPart):
-    cooccurrences: list[Cooccurrence]
+    statistics: list[Statistic]
 
 
 def build(workspace: Workspace, scope: Scope, _: list[None]) -> SemanticLayer:
@@ -26,18 +26,23 @@ def build(workspace: Workspace, scope: Scope, _: list[None]) -> SemanticLayer:
                 key = view.camera, *sorted((first.label, second.label))
                 shared_s[key].append(min(end_s, second.to_s) - second.times_s[0])
     rows = [
-        Cooccurrence(
-            id=content_id("cooccurrence", scope, camera, first, second),
+        Statistic(
+            id=content_id("statistic", scope, camera, first, second),
             camera=camera,
             from_s=scope.window[0],
-            first_label=first,
-            second_label=second,
-            pairs=len(seconds),
-            together_s=round(sum(seconds), 2),
+            timeline=scope.timeline,
+            hour=-1,
+            weekday=-1,
+            place="",
+            kind="together",
+            subject=first,
+            object=second,
+            count=len(seconds),
+            total_s=round(sum(seconds), 2),
         )
         for (camera, first, second), seconds in sorted(shared_s.items())
     ]
-    return SemanticLayer(cooccurrences=rows)
+    return SemanticLayer(statistics=rows)
 
 
 STAGE = Stage("semantic_layer", 1, SemanticLayer, build)

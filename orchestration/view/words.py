@@ -39,6 +39,8 @@ def speech(footage: Footage, files: Files) -> Iterator[Event]:
                 yield Event(
                     id=content_id("event", "speech", source.id, key),
                     kind="speech",
+                    basis="observed",
+                    cameras=[footage.scope.camera],
                     description=cue.text,
                     language=cue.language,
                     confidence=cue.confidence,
@@ -77,8 +79,17 @@ def signs(footage: Footage) -> list[Event]:
             )
             if known is None:
                 id = content_id("event", "text", piece.source.id, scene.at_s, text)
-                fields = {"kind": "text", "description": text, "confidence": line.confidence}
-                shown.append((Event(id=id, to_s=end_s, **fields, **footage.at(start_s)), at))
+                event = Event(
+                    id=id,
+                    kind="text",
+                    basis="observed",
+                    cameras=[footage.scope.camera],
+                    description=text,
+                    confidence=line.confidence,
+                    to_s=end_s,
+                    **footage.at(start_s),
+                )
+                shown.append((event, at))
                 continue
             repeated.add(shown[known][0].id)
             update: dict[str, object] = {"to_s": end_s}

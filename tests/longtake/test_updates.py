@@ -137,8 +137,8 @@ def test_a_failed_check_blocks_publishing(memory, monkeypatch):
 
 
 def test_a_missing_value_fails_its_expectation():
-    row = {"id": "a", "pairs": 1, "together_s": float("nan")}
-    assert "together_s" in suites.validate("semantic_layer", "Cooccurrence", [row])[0]
+    row = {"id": "a", "count": 1, "total_s": float("nan")}
+    assert "total_s" in suites.validate("semantic_layer", "Statistic", [row])[0]
 
 
 def test_views_are_aligned_by_their_sound_and_a_weak_estimate_is_not_applied(tmp_path):

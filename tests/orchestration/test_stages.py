@@ -18,7 +18,7 @@ def test_a_walk_across_two_files_and_midnight_is_one_visit(tmp_path):
     (sighting,) = memory.entities("person")[0].sightings
     assert (sighting.file, sighting.start_s, sighting.end_s) == ("/archive/gate--60.mp4", 55, 67)
     assert [event.kind for event in memory.events()] == ["enter", "exit"]
-    (episode,) = facts(memory)["Episode"]
+    (episode,) = facts(memory)["MacroEvent"]
     assert (episode.from_s - MIDNIGHT_S, episode.to_s - MIDNIGHT_S) == (-5, 7)
 
 
@@ -60,15 +60,15 @@ def test_dithering_on_a_zones_edge_is_one_stay_in_it(tmp_path):
 
 def test_unbroken_activity_is_split_into_episodes_of_at_most_ten_minutes(tmp_path):
     pacing = Actor(tuple((s, 0.2 + 0.6 * (s // 10 % 2), 0.6) for s in range(-900, 601, 10)))
-    episodes = facts(index(tmp_path, [pacing], range(-900, 600, 60)))["Episode"]
+    episodes = facts(index(tmp_path, [pacing], range(-900, 600, 60)))["MacroEvent"]
     assert [round(e.to_s - e.from_s) for e in episodes] == [600, 600, 300]
 
 
 def test_cooccurrence_adds_up_over_hours(tmp_path):
     actors = [walk(-6, 12), walk(-6, 12, y=0.9, label="dog", look=1)]
-    rows = facts(index(tmp_path, actors, AROUND_MIDNIGHT))["Cooccurrence"]
-    assert {(row.first_label, row.second_label) for row in rows} == {("dog", "person")}
-    assert sum(row.together_s for row in rows) == pytest.approx(12)
+    rows = facts(index(tmp_path, actors, AROUND_MIDNIGHT))["Statistic"]
+    assert {(row.subject, row.object) for row in rows} == {("dog", "person")}
+    assert sum(row.total_s for row in rows) == pytest.approx(12)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,0 +1,65 @@
+"""What all facts share."""
+
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from memory_schema.intervals import Presence
+
+WALL = "wall"
+
+# How something is known: measured from the footage, derived by a rule, or asserted by a model.
+Basis = Literal["observed", "rule", "model"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Fact(Frozen):
+    # Edge type -> (the field that holds the ids it leads to, their label). Edges are derived from
+    # these fields, so they cannot disagree with them.
+    edges: ClassVar[dict[str, tuple[str, str]]] = {}
+
+    id: str
+
+    @property
+    def known(self) -> Basis:
+        """Say how the edges that leave this fact are known."""
+        return "rule"
+
+    def links(self) -> list[tuple[str, str]]:
+        """Return the (edge type, target id) of each edge that leaves this fact."""
+        links = []
+        for edge, (field, _) in self.edges.items():
+            value = getattr(self, field)
+            links += [(edge, id) for id in (value if isinstance(value, list) else [value]) if id]
+        return links
+
+
+class Placed(Fact):
+    """A fact that starts at one frame of one camera."""
+
+    camera: str
+    timeline: str
+    from_s: float
+    recording: str
+    media_s: float
+
+
+class Timed(Placed):
+    to_s: float
+
+    @property
+    def presence(self) -> Presence:
+        return self.camera, (self.from_s, self.to_s)
+
+
+class Grounded(Fact):
+    """A fact that either perceiver may give."""
+
+    basis: Basis = "rule"
+
+    @property
+    def known(self) -> Basis:
+        return self.basis

@@ -1,0 +1,48 @@
+"""The semantic layer: what is usual, and what is known beforehand."""
+
+from typing import Literal
+
+from memory_schema.facts.base import Fact
+
+
+class Statistic(Fact):
+    """What one camera saw in one hour. Rows add up over any longer period.
+
+    | kind     | subject     | object          | count    | total_s           |
+    | watched  |             |                 | 1        | indexed footage   |
+    | contains | label       |                 | things   | time in view      |
+    | happens  | event kind  | label           | events   | their length      |
+    | stay     | label       | doubling of 1 s | stays    | their length      |
+    | crowd    | label       | most at once    | 1        |                   |
+    | zone     | label       | zone            | entries  | time in it        |
+    | route    | label       | camera it left  | arrivals | time on the way   |
+    | together | label       | label           | pairs    | time both in view |
+    | company  | entity      | entity          | events   | their length      |
+    """
+
+    camera: str
+    timeline: str
+    # The start of the hour.
+    from_s: float
+    # The local hour, and weekday from Monday = 0. Both are -1 for footage without a clock.
+    hour: int
+    weekday: int
+    place: str
+    kind: Literal[
+        "watched", "contains", "happens", "stay", "crowd", "zone", "route", "together", "company"
+    ]
+    subject: str = ""
+    object: str = ""
+    count: int
+    total_s: float
+
+
+class Concept(Fact):
+    """Common sense, such as (van, is_a, vehicle) or (conversation, between, person)."""
+
+    subject: str
+    relation: str
+    object: str
+    weight: float
+    # `builtin`, `conceptnet`, or the name of a domain pack.
+    source: str
