@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from longtake.cli import correcting, reading, serving, writing
+from longtake.cli import asking, correcting, history, listing, serving, story, writing
 from longtake.cli.output import say
 from memory_schema.errors import LongtakeError, UsageError, first_line
 
@@ -19,8 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*writing.COMMANDS, *reading.COMMANDS, *serving.COMMANDS):
-    app.command()(command)
+for module in (writing, asking, listing, story, history, serving):
+    for command in module.COMMANDS:
+        app.command()(command)
 app.add_typer(correcting.app, name="entity")
 
 

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from longtake.cli.options import Folder, Graph, Json, Vectors
-from longtake.cli.output import progress_bar, show
-from longtake.memory import Memory
+from longtake.cli.options import Call, writes
+from longtake.cli.output import progress_bar
 from longtake.reports import IndexReport
 
 app = typer.Typer(
@@ -17,48 +16,38 @@ app = typer.Typer(
 Reference = Annotated[str, typer.Argument(help="An entity's id, the start of its id, or its name.")]
 
 
-def _apply(correct: Callable[[], IndexReport], as_json: bool) -> None:
+def _apply(call: Call, correct: Callable[[], IndexReport]) -> None:
     with progress_bar():
         report = correct()
-    show(report, as_json, lambda done: [f"The memory is at version {done.version}."])
+    call.show(report, lambda done: [f"The memory is at version {done.version}."])
 
 
 @app.command()
-def name(
-    entity: Reference,
-    name: str,
-    memory: Folder = None,
-    as_json: Json = False,
-    graph: Graph = None,
-    vectors: Vectors = None,
-) -> None:
+@writes
+def name(call: Call, entity: Reference, name: str) -> None:
     """Give an entity a name, which questions may then use. An empty name removes it."""
-    _apply(lambda: Memory(memory, graph=graph, vectors=vectors).name(entity, name), as_json)
+    _apply(call, lambda: call.memory().name(entity, name))
 
 
 @app.command()
+@writes
 def merge(
+    call: Call,
     entities: Annotated[list[str], typer.Argument(help="Two or more. The first keeps its id.")],
-    memory: Folder = None,
-    as_json: Json = False,
-    graph: Graph = None,
-    vectors: Vectors = None,
 ) -> None:
     """Say that several entities are one."""
-    _apply(lambda: Memory(memory, graph=graph, vectors=vectors).merge(*entities), as_json)
+    _apply(call, lambda: call.memory().merge(*entities))
 
 
 @app.command()
+@writes
 def split(
+    call: Call,
     entity: Reference,
     tracks: Annotated[
         list[str] | None, typer.Argument(help="The tracks to move out. Default: part all.")
     ] = None,
-    memory: Folder = None,
-    as_json: Json = False,
-    graph: Graph = None,
-    vectors: Vectors = None,
 ) -> None:
     """Say that some of an entity's sightings are of another."""
-    opened = Memory(memory, graph=graph, vectors=vectors)
-    _apply(lambda: opened.split(entity, *(tracks or [])), as_json)
+    opened = call.memory()
+    _apply(call, lambda: opened.split(entity, *(tracks or [])))

@@ -1,14 +1,14 @@
 """The commands that change a memory."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
-from longtake.cli.options import Folder, Graph, Json, Vectors
-from longtake.cli.output import answer_lines, progress_bar, say, show, table
-from longtake.memory import Memory
+from longtake.cli.options import Call, writes
+from longtake.cli.output import answer_lines, progress_bar, say, table
 from longtake.reports import IndexReport
 from memory_schema.durations import spoken_duration
 from memory_schema.errors import UsageError
@@ -25,10 +25,10 @@ DEMO_QUESTIONS = (
 _SHOWN_NOTES = 20
 
 
+@writes
 def index(
+    call: Call,
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or URLs.")],
-    memory: Folder = None,
-    as_json: Json = False,
     tz: Annotated[
         str | None, Option(metavar="ZONE", help="The zone of local times in names.")
     ] = None,
@@ -46,8 +46,6 @@ def index(
     engine: Annotated[Literal["auto", "inline", "ray"] | None, Option()] = None,
     ray_address: Annotated[str | None, Option(metavar="HOST:PORT", help="A Ray cluster.")] = None,
     workers: Annotated[int | None, Option(help="How many Ray actors.")] = None,
-    graph: Graph = None,
-    vectors: Vectors = None,
 ) -> None:
     """Index new footage and publish a version.
 
@@ -55,8 +53,7 @@ def index(
     """
     if describe == "all":
         raise UsageError("There is no captioning model yet, so --describe all cannot be honoured.")
-    opened = Memory(
-        memory,
+    opened = call.memory(
         pattern=pattern,
         detector=detector,
         embedder=embedder,
@@ -64,57 +61,55 @@ def index(
         engine=engine,
         ray_address=ray_address,
         workers=workers,
-        graph=graph,
-        vectors=vectors,
     )
     request: dict[str, Any] = {"tz": tz, "synced": synced, "camera": camera, "use_mtime": use_mtime}
     if dry_run:
         plan = opened.dry_run(paths, **request)
-        show(plan, as_json, _plan_lines)
+        call.show(plan, _plan_lines)
         raise Exit(3 if plan.failed else 0)
     with progress_bar() as progress:
         report = opened.index(paths, **request, progress=progress)
-    show(report, as_json, _report_lines)
+    call.show(report, _report_lines)
     raise Exit(3 if report.failed else 0)
 
 
+@writes
 def clock(
+    call: Call,
     camera: Annotated[str, Argument(help="Its name or an alias.")],
-    memory: Folder = None,
-    as_json: Json = False,
     offset: Annotated[str | None, Option(help="Add this to its times, such as -7m.")] = None,
     since: Annotated[str | None, Option(help="Only from this time on, by its own clock.")] = None,
     start: Annotated[str | None, Option(help="When footage without a clock began.")] = None,
-    graph: Graph = None,
-    vectors: Vectors = None,
 ) -> None:
     """Correct a camera's clock in a new version, with no inference.
 
     Example: longtake clock gate --offset -7m --since 2026-05-04
     """
     with progress_bar():
-        opened = Memory(memory, graph=graph, vectors=vectors)
+        opened = call.memory()
         report = opened.clock(camera, offset=offset, since=since, start=start)
-    show(report, as_json, lambda done: [f"Version {done.version} has the corrected times."])
+    call.show(report, lambda done: [f"Version {done.version} has the corrected times."])
 
 
-def demo(memory: Folder = None, as_json: Json = False) -> None:
+@writes
+def demo(
+    call: Call,
+) -> None:
     """Stage two cameras of footage, index it, and answer three questions."""
     from longtake.staging import LENGTH_S, stage
 
-    opened = Memory(memory or Path("longtake-demo"))
+    opened = replace(call, folder=call.folder or Path("longtake-demo")).memory()
     say(
         f"This footage is staged: photographs slide past two backdrops for {LENGTH_S} s. "
         f"It and its memory are in {opened.path}.",
-        error=as_json,
+        error=call.as_json,
     )
     opened.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     with progress_bar() as progress:
         opened.index(stage(opened.path / "staged"), tz="UTC", progress=progress)
         answers = opened.ask_all(DEMO_QUESTIONS)
-    show(
+    call.show(
         answers,
-        as_json,
         lambda all: (line for a in all for line in ("", f"> {a.question}", *answer_lines(a))),
     )
 

@@ -1,0 +1,1 @@
+"""The parts of `Memory`, one subject to a module."""

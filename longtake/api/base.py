@@ -1,0 +1,37 @@
+"""What every part of `Memory` stands on."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from longtake.reports import IndexReport
+from memory_schema.folder import MemoryFolder
+from orchestration.reading import Reader
+
+if TYPE_CHECKING:
+    from orchestration.workspace import Workspace
+
+
+DEFAULT_FOLDER = ".longtake"
+
+AsOf = int | str | datetime | None
+Location = str | os.PathLike[str]
+
+
+class Base:
+    def __init__(self, folder: Location | None = None, **settings: Any) -> None:
+        path = folder or os.environ.get("LONGTAKE_MEMORY") or DEFAULT_FOLDER
+        self._folder = MemoryFolder(Path(path))
+        self._flags = settings
+        self._reader = Reader(self._folder, settings)
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    def _correct(self, reason: str, record: Callable[["Workspace"], None]) -> IndexReport:
+        from longtake import writing
+
+        return writing.correct(self._folder, self._flags, reason, record)

@@ -1,0 +1,99 @@
+"""Calls that add footage or correct the memory."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from longtake.reports import IndexReport
+from memory_schema.durations import parse_duration_s
+from memory_schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from orchestration.archive.rehearsal import DryRun
+    from orchestration.entity_corrections import EntityCorrections
+
+from longtake.api.base import Base, Location
+
+_MAX_OFFSET_S = 100 * 365 * 86400
+
+
+class Indexing(Base):
+    def index(
+        self,
+        *paths: Location | Sequence[Location],
+        tz: str | None = None,
+        synced: bool = False,
+        camera: str | None = None,
+        use_mtime: bool = False,
+        progress: Callable[[str, float, float], None] = lambda *_: None,
+    ) -> IndexReport:
+        """Index what is new under these files, folders or URLs, and publish it as a version.
+
+        `progress` is called with what is being done, how much is done, and how much there is.
+        """
+        from longtake import writing
+
+        flags = self._flags | ({"tz": tz} if tz else {})
+        request = writing.request(self._folder, flags, paths, synced, camera, use_mtime)
+        return writing.index(self._folder, flags, request, progress)
+
+    def dry_run(
+        self,
+        *paths: Location | Sequence[Location],
+        tz: str | None = None,
+        synced: bool = False,
+        camera: str | None = None,
+        use_mtime: bool = False,
+    ) -> "DryRun":
+        """Say what `index` would find and cost. Runs no model and writes nothing."""
+        from longtake import writing
+
+        flags = self._flags | ({"tz": tz} if tz else {})
+        request = writing.request(self._folder, flags, paths, synced, camera, use_mtime)
+        return writing.dry_run(self._folder, flags, request)
+
+    def clock(
+        self,
+        camera: str,
+        *,
+        offset: float | str | None = None,
+        since: str | datetime | None = None,
+        start: str | datetime | None = None,
+    ) -> IndexReport:
+        """Add `offset` to a camera's clock, or give `start` to footage that has none."""
+        from orchestration.corrections import correct_clock
+
+        if offset is None and (start is None or since is not None):
+            raise UsageError("Give --offset, such as -7m, or --start for footage without a clock.")
+        try:
+            offset_s = parse_duration_s(offset) if isinstance(offset, str) else offset
+        except ValueError as error:
+            raise UsageError(f"--offset: {error}.") from None
+        if offset_s is not None and not abs(offset_s) <= _MAX_OFFSET_S:
+            raise UsageError("--offset is over the limit of 100 years.")
+        since_text, start_text = (None if given is None else str(given) for given in (since, start))
+        return self._correct(
+            f"clock of {camera}",
+            lambda held: correct_clock(held, camera, offset_s, since_text, start_text),
+        )
+
+    def name(self, entity: str, name: str) -> IndexReport:
+        """Name an entity, given by its id, the start of its id, or its name."""
+        return self._correct_entities("name", lambda corrections: corrections.name(entity, name))
+
+    def merge(self, *entities: str) -> IndexReport:
+        """Make these entities one, under the first one's id."""
+        return self._correct_entities("merge", lambda corrections: corrections.merge(entities))
+
+    def split(self, entity: str, *tracks: str) -> IndexReport:
+        """Move these tracks to a new entity; with none, give each sighting an entity of its own."""
+        return self._correct_entities(
+            "split", lambda corrections: corrections.split(entity, tracks)
+        )
+
+    def _correct_entities(
+        self, verb: str, record: Callable[["EntityCorrections"], None]
+    ) -> IndexReport:
+        from orchestration.entity_corrections import EntityCorrections
+
+        return self._correct(f"entity {verb}", lambda held: record(EntityCorrections(held)))

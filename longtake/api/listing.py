@@ -1,0 +1,96 @@
+"""Calls that list what the memory holds."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from longtake.reports import CameraStatus, Status
+from memory_schema.errors import LongtakeError
+from memory_schema.intervals import total_s
+from memory_schema.settings import MODEL_ROLES
+from reasoner import listing
+from reasoner.citing import wall_time
+from reasoner.coverage import Covered
+from reasoner.results import (
+    CameraCoverage,
+    EntityResult,
+    EventResult,
+    Span,
+    TripleResult,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+from longtake.api.base import AsOf, Base, Location
+
+
+class Listing(Base):
+    def entities(self, label: str | None = None, *, as_of: AsOf = None) -> list[EntityResult]:
+        with self._reader.open(as_of) as reasoner:
+            return listing.entities(reasoner.snapshot, label)
+
+    def events(self, kind: str | None = None, *, as_of: AsOf = None) -> list[EventResult]:
+        with self._reader.open(as_of) as reasoner:
+            return listing.events(reasoner.snapshot, kind)
+
+    def triples(self, predicate: str | None = None, *, as_of: AsOf = None) -> list[TripleResult]:
+        with self._reader.open(as_of) as reasoner:
+            return listing.triples(reasoner.snapshot, predicate)
+
+    def coverage(self, *, as_of: AsOf = None) -> list[CameraCoverage]:
+        with self._reader.open(as_of) as reasoner, reasoner.snapshot.reading():
+            return Covered(reasoner.snapshot).report()
+
+    def frame(self, cited: Span | Location, at_s: float | None = None) -> "np.ndarray":
+        """Return the upright RGB picture at the start of a span, or at a second of a file."""
+        from longtake.pictures import reopen_frame
+
+        if isinstance(cited, Span):
+            if cited.source != "present":
+                raise LongtakeError(f"The footage cited from {cited.file} is {cited.source}.")
+            return self.frame(cited.file, cited.start_s if at_s is None else at_s)
+        return reopen_frame(os.fspath(cited), at_s or 0.0, self._folder.settings(self._flags))
+
+    def export_mot(
+        self,
+        label: str | None = None,
+        *,
+        camera: str | None = None,
+        by_entity: bool = False,
+        as_of: AsOf = None,
+    ) -> Iterator[str]:
+        """Yield MOTChallenge rows: one for each track and source frame, in source pixels."""
+        from orchestration.exporting import mot_rows
+
+        with self._reader.open(as_of) as reasoner:
+            labels = listing.labels_for(reasoner.snapshot, label)
+            yield from mot_rows(reasoner.snapshot, labels, camera, by_entity)
+
+    def status(self, *, as_of: AsOf = None) -> Status:
+        with self._reader.open(as_of) as reasoner, reasoner.snapshot.reading():
+            snapshot, cameras = reasoner.snapshot, []
+            covered, settings = Covered(snapshot), snapshot.settings
+            for camera in snapshot.cameras:
+                extent = covered.extent(camera)
+                cameras.append(
+                    CameraStatus(
+                        start=extent and wall_time(camera, extent[0]),
+                        end=extent and wall_time(camera, extent[1]),
+                        indexed_s=round(total_s(covered.indexed(camera)), 2),
+                        **camera.model_dump(include={"name", "aliases", "tz", "offset_s"}),
+                    )
+                )
+            manifest, head = self._folder.manifest(), snapshot.ledger.versions.head()
+            return Status(
+                memory=str(self.path),
+                format=manifest["format"],
+                newest_version=(head or snapshot.version).version,
+                cameras=cameras,
+                models={r: manifest["remembered"].get(r, "") for r in MODEL_ROLES},
+                **settings.model_dump(include={"graph", "vectors"}),
+                **snapshot.version.model_dump(
+                    include={"version", "created_at", "reason", "counts"}
+                ),
+            )

@@ -1,0 +1,7 @@
+"""Calls that read the upper layers."""
+
+from longtake.api.base import Base
+
+
+class Story(Base):
+    pass

@@ -1,0 +1,3 @@
+"""The commands on the versions of a memory."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""The commands that read the upper layers."""
+
+COMMANDS = ()
