@@ -76,7 +76,7 @@ def _copy(piece: Piece, clip: "_Clip", longest_px: int) -> Iterator[None]:
     with open_container(piece.path) as container:
         video, audio = main_streams(container)
         pictures = Pictures(video) if video else None
-        rate = float(video and video.guessed_rate or 1)
+        rate = float((video and video.guessed_rate) or 1)
         voice = _Voice(clip, piece)
         shown: av.VideoFrame | None = None
 

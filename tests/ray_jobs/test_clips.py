@@ -25,7 +25,8 @@ def numbers(content):
     [("a.mp4", "libx264"), ("a.ts", "libx264"), ("a.mkv", "libx265"), ("a.avi", "mpeg4")],
 )
 def test_a_clip_holds_the_frames_of_its_span(tmp_path, name, codec):
-    path = str(clips.write(tmp_path / name, ramp(8), codec=codec))
+    exact = {"qmin": "1", "qmax": "1"} if codec == "mpeg4" else {}
+    path = str(clips.write(tmp_path / name, ramp(8), codec=codec, options=exact))
     *_, content = transcode([Piece(path, 4.5, 6.5)], 2, fragmented=True)
     assert numbers(content) == pytest.approx(np.arange(45, 65), abs=1.2)
     *_, picture = still(path, 5.25)
