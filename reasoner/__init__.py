@@ -1,21 +1,16 @@
 """Answers from one version of a memory, with the frames that prove them."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import Any
 
 from memory_schema.errors import UsageError
-from memory_schema.facts import Entity
 from memory_schema.ids import content_id
 from memory_schema.snapshot import Snapshot
-from reasoner.answering import Judge
-from reasoner.citing import Citer
-from reasoner.finding import find
-from reasoner.grammar import read_question
-from reasoner.matching import TextEncoder
+from reasoner import keyless
 from reasoner.results import Answer, Match
-from reasoner.searching import search_text
-
-MAX_TEXT_CHARACTERS = 2000
+from reasoner.searching import search_picture, search_text
+from reasoner.tools.context import Context, OnStep, Photo, Senses
+from reasoner.tools.registry import MAX_TEXT_CHARACTERS, Page
 
 _SOURCE_NOTES = {
     "expired": " A cited file has since been overwritten.",
@@ -33,32 +28,34 @@ def _accept(text: str) -> str:
 
 
 class Reasoner:
-    """`encoder` gives the text encoder of a vector space. It is called only when one is needed."""
+    def __init__(self, snapshot: Snapshot, senses: Senses) -> None:
+        self.snapshot, self.senses = snapshot, senses
 
-    def __init__(self, snapshot: Snapshot, encoder: Callable[[str], TextEncoder]) -> None:
-        self.snapshot, self._encoder = snapshot, encoder
-
-    def ask(self, question: str) -> Answer:
-        question, snapshot = _accept(question), self.snapshot
-        with snapshot.reading():
-            cameras, named = snapshot.cameras, snapshot.find(Entity, "n.name <> ''")
-        labels, actions = snapshot.version.labels, snapshot.settings.action_labels
-        plan = read_question(question, cameras, labels, named, actions)
-        findings = find(snapshot, self._encoder, plan, time.time())
-        with snapshot.reading():
-            verdict = Judge(plan, findings, Citer(snapshot)).verdict()
+    def ask(self, question: str, on_step: OnStep | None = None) -> Answer:
+        question, context = _accept(question), Context(self.snapshot, self.senses, on_step)
+        verdict = keyless.answer(context, question)
         states = {span.source for span in verdict.evidence}
         notes = "".join(note for state, note in _SOURCE_NOTES.items() if state in states)
-        version = snapshot.version.version
+        facts = [*(span.fact for span in verdict.evidence), *vars(verdict).get("facts", [])]
+        version = self.snapshot.version.version
         answer = Answer(
             id=content_id("answer", version, question, verdict),
             version=version,
             question=question,
-            steps=[f"Read as {plan.reading()}.", *findings.steps],
-            **vars(verdict) | {"text": verdict.text + notes},
+            steps=context.steps,
+            **vars(verdict)
+            | {"text": verdict.text + notes, "facts": list(dict.fromkeys(filter(None, facts)))},
         )
-        snapshot.ledger.versions.keep_answer(answer.id, version, answer.model_dump_json())
+        self.snapshot.ledger.versions.keep_answer(answer.id, version, answer.model_dump_json())
         return answer
 
     def search(self, text: str, limit: int) -> list[Match]:
-        return search_text(self.snapshot, self._encoder, _accept(text), limit)
+        return search_text(self.snapshot, self.senses.encoder, _accept(text), limit)
+
+    def search_by_photo(self, photo: Photo, limit: int) -> list[Match]:
+        return search_picture(self.snapshot, self.senses.embed_photo(photo), limit)
+
+    def tool(self, name: str, arguments: Mapping[str, Any]) -> Page:
+        from reasoner.tools.catalogue import tool_named
+
+        return tool_named(name).call(Context(self.snapshot, self.senses), arguments)

@@ -24,6 +24,8 @@ class Span(Result):
     # The wall-clock time of `start_s`, in ISO 8601, if the footage has a clock.
     time: str | None
     source: SourceState
+    # The id of the fact that is cited.
+    fact: str = ""
 
 
 class Match(Span):
@@ -91,6 +93,15 @@ class CameraCoverage(Result):
     stretches: list[Stretch]
 
 
+class LlmUse(Result):
+    model: str
+    rounds: int
+    input_tokens: int
+    output_tokens: int
+    # The ids of every fact that the model was shown.
+    shown: list[str]
+
+
 class Answer(Result):
     id: str
     version: int
@@ -103,3 +114,13 @@ class Answer(Result):
     confidence: float
     evidence: list[Span]
     steps: list[str]
+    # How the question was read.
+    reading: str = ""
+    # The ids of the facts that it rests on: those cited, and those that led to them.
+    facts: list[str] = []
+    # Whether it goes beyond what was seen, as the answer to a what-if does.
+    inference: bool = False
+    # The choices that were offered. `value` is then the letter of one.
+    choices: list[str] = []
+    # Null if the keyless planner answered.
+    llm: LlmUse | None = None

@@ -1,27 +1,26 @@
 """Calls that put a question to the memory."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from longtake.api.base import AsOf, Base, Location
 from memory_schema.errors import UsageError
 from reasoner.results import (
     Answer,
     Match,
 )
-
-if TYPE_CHECKING:
-    pass
-
-from longtake.api.base import AsOf, Base, Location
+from reasoner.tools.context import OnStep
+from reasoner.tools.registry import Page
 
 MAX_RESULTS = 1000
 
 
 class Asking(Base):
-    def ask(self, question: str, *, as_of: AsOf = None) -> Answer:
+    def ask(self, question: str, *, as_of: AsOf = None, on_step: OnStep | None = None) -> Answer:
+        """`on_step` is called with each step as it happens."""
         with self._reader.open(as_of) as reasoner:
-            return reasoner.ask(question)
+            return reasoner.ask(question, on_step)
 
     def ask_all(self, questions: Sequence[str], *, as_of: AsOf = None) -> list[Answer]:
         """Answer the questions against one version, as a run of the Dagster job `reasoner`."""
@@ -35,7 +34,7 @@ class Asking(Base):
         self,
         text: str | None = None,
         *,
-        image: Location | None = None,
+        image: Location | bytes | None = None,
         limit: int = 20,
         as_of: AsOf = None,
     ) -> list[Match]:
@@ -47,6 +46,12 @@ class Asking(Base):
         with self._reader.open(as_of) as reasoner:
             if text is not None:
                 return reasoner.search(text, limit)
-            from longtake.pictures import search_by_picture
+            photo = image if isinstance(image, bytes) else os.fspath(image or "")
+            return reasoner.search_by_photo(photo, limit)
 
-            return search_by_picture(reasoner.snapshot, Path(image or ""), limit)
+    def tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, as_of: AsOf = None
+    ) -> Page:
+        """Call one of the reasoner's tools."""
+        with self._reader.open(as_of) as reasoner:
+            return reasoner.tool(name, arguments or {})

@@ -1,7 +1,48 @@
 """Settings of the reasoner."""
 
-from memory_schema.settings.kinds import Group
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, PositiveFloat, SecretStr
+
+from memory_schema.settings.kinds import OFF, Group
+
+
+def _endpoint(address: str) -> str:
+    address = address.strip()
+    if address.lower() in (OFF, ""):
+        return ""
+    parts = urlsplit(address)
+    if parts.scheme in ("http", "https") and parts.hostname:
+        if parts.username or parts.password or parts.query:
+            raise ValueError("keep keys and queries out of the URL; a key has a setting of its own")
+        return address
+    if not parts.scheme or not parts.path or parts.path[0].isdigit() or parts.netloc:
+        raise ValueError("give a URL such as http://127.0.0.1:8080/v1, or PROVIDER:MODEL")
+    return address
+
+
+# An OpenAI-compatible URL, or pydantic-ai's PROVIDER:MODEL. Empty means none.
+EndpointAddress = Annotated[str, AfterValidator(_endpoint)]
 
 
 class Reasoning(Group):
     """These change no fact."""
+
+    llm: EndpointAddress = ""
+    # The model to ask a URL for, and the key to send it. A provider reads its own variable.
+    llm_model: str = ""
+    llm_api_key: SecretStr | None = None
+    # Raising it lets a hard question cost more calls.
+    llm_rounds: Annotated[int, Field(ge=1, le=50)] = 12
+    # What one round's prompt may hold. Raising it shows more of each result, and costs more.
+    llm_round_tokens: Annotated[int, Field(ge=2000)] = 6000
+    # For one request. Raising it lets a hung server hold up the answer for longer.
+    llm_timeout_s: PositiveFloat = 120.0
+    # Whether the language model may have frames looked at.
+    llm_frames: bool = False
+
+    # The model that looks at frames. Empty means the local captioner.
+    vision: EndpointAddress = ""
+    vision_model: str = ""
+    vision_api_key: SecretStr | None = None

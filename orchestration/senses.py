@@ -1,0 +1,89 @@
+"""The models and decoders that the reasoner is handed. Each is imported when first used."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import lru_cache
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from memory_schema.archive_paths import printable
+from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.settings import Settings
+from memory_schema.snapshot import Snapshot
+from reasoner.results import Span
+from reasoner.tools.context import Photo
+
+if TYPE_CHECKING:
+    from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
+
+
+@lru_cache(maxsize=2)
+def text_encoder(space: str) -> "TextEmbedder":
+    from ray_jobs.models.embedder import TextEmbedder
+
+    return TextEmbedder(space)
+
+
+@lru_cache(maxsize=2)
+def _image_encoder(space: str) -> "ImageEmbedder":
+    from ray_jobs.models.embedder import ImageEmbedder
+
+    return ImageEmbedder.load(space, "cpu", 2)
+
+
+def reopen_frames(
+    path: str, times_s: Sequence[float], settings: Settings, name: str = ""
+) -> list[np.ndarray]:
+    from ray_jobs.media.guard import Guard, Unreadable
+    from ray_jobs.media.reading import reopen
+
+    if not all(at_s >= 0 for at_s in times_s):
+        raise UsageError("The time must be 0 or later.")
+    try:
+        with closing(Guard(settings.decode_deadline_s)) as guard:
+            return [np.asarray(guard.last(reopen, path, at_s).rgb) for at_s in times_s]
+    except Unreadable as error:
+        raise LongtakeError(f"{name or printable(path)}: {error}.") from None
+
+
+class ModelSenses:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._settings = snapshot, snapshot.settings
+
+    def encoder(self, space: str) -> "TextEmbedder":
+        return text_encoder(space)
+
+    def embed_photo(self, photo: Photo) -> dict[str, Sequence[np.ndarray]]:
+        if isinstance(photo, bytes):
+            with NamedTemporaryFile() as file:
+                file.write(photo)
+                file.flush()
+                [rgb] = reopen_frames(file.name, [0.0], self._settings, "The picture")
+        else:
+            [rgb] = reopen_frames(photo, [0.0], self._settings)
+        vectors: dict[str, Sequence[np.ndarray]] = {}
+        for space in self._snapshot.version.spaces:
+            model = _image_encoder(space)
+            vectors[space] = model.embed([model.prepare(rgb, keep) for keep in (True, False)])
+        return vectors
+
+    def embed_pictures(self, space: str, pictures: Sequence[np.ndarray]) -> np.ndarray:
+        model = _image_encoder(space)
+        return np.array(model.embed([model.prepare(rgb, True) for rgb in pictures]))
+
+    def frames(self, span: Span, times_s: Sequence[float]) -> list[np.ndarray]:
+        if span.source != "present":
+            raise LongtakeError(f"The footage cited from {span.file} is {span.source}.")
+        return reopen_frames(span.file, times_s, self._settings)
+
+    def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
+        from reasoner.llm.endpoint import Endpoint, ask_model, connect, jpeg
+
+        settings = self._settings
+        if not settings.vision:
+            raise UsageError("Name a vision model with the setting `vision`.")
+        endpoint = Endpoint(settings.vision, settings.vision_model, settings.vision_api_key)
+        model = connect(endpoint, self._snapshot.folder.path, "look", settings.llm_timeout_s)
+        return ask_model(model, [*map(jpeg, pictures), question], str, max_tokens=200).output

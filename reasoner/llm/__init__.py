@@ -1,0 +1,6 @@
+"""Reasoning with a language model. Nothing here is imported unless an endpoint is named."""
+
+import os
+
+# pydantic-ai would otherwise print a banner, and ask its maker's server for updates.
+os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")

@@ -1,0 +1,1 @@
+"""The tools that the planner, a language model, `longtake tool` and `longtake mcp` share."""

@@ -1,0 +1,55 @@
+"""What one question or tool call works with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from memory_schema.snapshot import Snapshot
+from reasoner.citing import Citer
+from reasoner.results import Span
+
+if TYPE_CHECKING:
+    from reasoner.matching import TextEncoder
+
+# A picture's path, or the bytes of its file.
+Photo = str | bytes
+OnStep = Callable[[str], None]
+
+
+class Senses(Protocol):
+    """The models and decoders, handed in from above. Never call one while the stores are held."""
+
+    def encoder(self, space: str) -> "TextEncoder": ...
+
+    def embed_photo(self, photo: Photo) -> dict[str, Sequence[np.ndarray]]:
+        """Return, for each vector space, the photo's vector as a thing and as a whole view."""
+
+    def embed_pictures(self, space: str, pictures: Sequence[np.ndarray]) -> np.ndarray:
+        """Return a unit vector for each RGB crop, as tracks are embedded."""
+
+    def frames(self, span: Span, times_s: Sequence[float]) -> list[np.ndarray]:
+        """Return the RGB frames at these seconds of the span's file."""
+
+    def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
+        """Put a question about the pictures to the vision model. This takes seconds."""
+
+
+@dataclass
+class Context:
+    snapshot: Snapshot
+    senses: Senses
+    on_step: OnStep | None = None
+    steps: list[str] = field(default_factory=list)
+
+    @cached_property
+    def citer(self) -> Citer:
+        return Citer(self.snapshot)
+
+    def step(self, said: str) -> None:
+        """Record a step of the work, and tell whoever is watching."""
+        self.steps.append(said)
+        if self.on_step:
+            self.on_step(said)
