@@ -24,8 +24,10 @@ class Span(Result):
     # The wall-clock time of `start_s`, in ISO 8601, if the footage has a clock.
     time: str | None
     source: SourceState
-    # The id of the fact that is cited.
+    # The ids of the fact that is cited, of its recording, and of the tracks that it is about.
     fact: str = ""
+    recording: str = ""
+    tracks: list[str] = []
 
 
 class Match(Span):
