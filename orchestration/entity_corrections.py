@@ -1,10 +1,10 @@
-"""Name, merge and split entities. Each records the user's word; the next run applies it."""
+"""The user's word on who is who. Each call records it, and the next run applies it."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
 from memory_schema.errors import LongtakeError, UsageError
-from memory_schema.facts import Entity, Sighting
+from memory_schema.facts import Entity, PossiblySame, Sighting
 from memory_schema.ids import content_id
 from memory_schema.intervals import seen_together
 from memory_schema.ledger.identities import Identity
@@ -16,6 +16,15 @@ from orchestration.workspace import Workspace
 
 MAX_NAME_CHARACTERS = 200
 
+Group = tuple[Entity, list[Sighting]]
+
+
+def tidy_name(name: str) -> str:
+    name = " ".join(name.encode(errors="replace").decode().split())
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise UsageError(f"The name is over the limit of {MAX_NAME_CHARACTERS} characters.")
+    return name
+
 
 class EntityCorrections:
     def __init__(self, workspace: Workspace) -> None:
@@ -26,9 +35,7 @@ class EntityCorrections:
         self._snapshot = Snapshot(workspace.folder, workspace.ledger, workspace.settings, head)
 
     def name(self, reference: str, name: str) -> None:
-        name = " ".join(name.encode(errors="replace").decode().split())
-        if len(name) > MAX_NAME_CHARACTERS:
-            raise UsageError(f"The name is over the limit of {MAX_NAME_CHARACTERS} characters.")
+        name = tidy_name(name)
         entity, sightings = self._find(reference)
         self._record([], [(entity.model_copy(update={"name": name}), sightings)])
 
@@ -64,9 +71,27 @@ class EntityCorrections:
         for own in [moving] if tracks else [[sighting] for sighting in moving]:
             id = content_id("entity", "split", own[0].track, self._snapshot.version.version)
             groups.append((Entity(id=id, label=own[0].label, description=own[0].description), own))
-        self._record([], groups)
+        self._record([], groups, apart=True)
 
-    def _find(self, reference: str) -> tuple[Entity, list[Sighting]]:
+    def accept(self, first: str, second: str) -> None:
+        self._doubted(first, second)
+        self.merge([first, second])
+
+    def reject(self, first: str, second: str) -> None:
+        self._record([], self._doubted(first, second), apart=True)
+
+    def _doubted(self, *references: str) -> list[Group]:
+        pair = [self._find(reference) for reference in references]
+        ids = sorted(entity.id for entity, _ in pair)
+        doubts = self._snapshot.find(PossiblySame, "$id IN n.entities", id=ids[0])
+        if all(doubt.entities != ids for doubt in doubts):
+            raise UsageError(
+                f"{ids[0]} and {ids[1]} are not a doubtful match; see `possibly_same` in "
+                "`longtake entities --json`."
+            )
+        return pair
+
+    def _find(self, reference: str) -> Group:
         """Take an id, the start of one, or a name."""
         text = reference.strip().lower()
         where = "n.id STARTS WITH $id OR lower(n.name) = $name"
@@ -79,17 +104,27 @@ class EntityCorrections:
                 raise UsageError(f"{cause} {reference!r}; take an id from `longtake entities`.")
             return found[0], self._snapshot.find(Sighting, "n.entity = $id", id=found[0].id)
 
-    def _record(self, removed: list[str], groups: list[tuple[Entity, list[Sighting]]]) -> None:
+    def _record(self, absorbed: list[str], groups: list[Group], apart: bool = False) -> None:
+        """Pin each group's sightings to its entity. With `apart`, no two groups are the same."""
         workspace, ledger = self._workspace, self._workspace.ledger
+        known = ledger.identities.all()
         with ledger.transaction():
-            for id in removed:
+            for id in absorbed:
                 ledger.identities.remove(id)
             for entity, sightings in groups:
+                own = {entity.id, *absorbed}
+                others = {other.id for other, _ in groups if apart}
+                for each in known:
+                    if each.entity.id in own:
+                        others.update(each.apart_from)
+                    elif own.intersection(each.apart_from):
+                        others.add(each.entity.id)
                 anchors = [
                     identities.anchor_of(workspace, s.timeline, s.camera, s.track, s.from_s)
                     for s in sightings
                 ]
-                ledger.identities.put(Identity(entity=entity, anchors=anchors))
+                identity = Identity(entity=entity, anchors=anchors, apart_from=sorted(others - own))
+                ledger.identities.put(identity)
                 for s in sightings:
                     # A sighting is published in the hour in which it ends, or in the next.
                     hours = scopes_over(s.timeline, s.to_s - SLOT_S, s.to_s + SLOT_S)

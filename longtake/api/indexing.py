@@ -91,6 +91,30 @@ class Indexing(Base):
             "split", lambda corrections: corrections.split(entity, tracks)
         )
 
+    def accept(self, first: str, second: str) -> IndexReport:
+        """Settle a doubtful match: the two entities are one."""
+        return self._correct_entities("accept", lambda said: said.accept(first, second))
+
+    def reject(self, first: str, second: str) -> IndexReport:
+        """Settle a doubtful match: the two entities are different."""
+        return self._correct_entities("reject", lambda said: said.reject(first, second))
+
+    def set_zone(self, camera: str, name: str, corners: Sequence[Sequence[float]]) -> IndexReport:
+        """Draw a zone, in fractions of the picture or its pixels, and apply it to all footage."""
+        return self._correct_zone(camera, name, corners)
+
+    def remove_zone(self, camera: str, name: str) -> IndexReport:
+        return self._correct_zone(camera, name, None)
+
+    def _correct_zone(
+        self, camera: str, name: str, corners: Sequence[Sequence[float]] | None
+    ) -> IndexReport:
+        from orchestration.zones import write_zone
+
+        return self._correct(
+            f"zones of {camera}", lambda held: write_zone(held, camera, name, corners)
+        )
+
     def _correct_entities(
         self, verb: str, record: Callable[["EntityCorrections"], None]
     ) -> IndexReport:

@@ -1,4 +1,4 @@
-"""`longtake entity`: the user's word on who is who. Each command makes a version."""
+"""`longtake entity` and `longtake zone`: the user's word. Each command makes a version."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -8,9 +8,10 @@ import typer
 from longtake.cli.options import Call, writes
 from longtake.cli.output import progress_bar
 from longtake.reports import IndexReport
+from memory_schema.errors import UsageError
 
 app = typer.Typer(
-    help="Name, merge or split entities.", no_args_is_help=True, rich_markup_mode=None
+    help="Name, merge or split entities, or settle doubtful matches.", no_args_is_help=True, rich_markup_mode=None
 )
 
 Reference = Annotated[str, typer.Argument(help="An entity's id, the start of its id, or its name.")]
@@ -51,3 +52,43 @@ def split(
     """Say that some of an entity's sightings are of another."""
     opened = call.memory()
     _apply(call, lambda: opened.split(entity, *(tracks or [])))
+
+
+@app.command()
+@writes
+def accept(call: Call, first: Reference, second: Reference) -> None:
+    """Say that a doubtful match is right. The first keeps its id."""
+    _apply(call, lambda: call.memory().accept(first, second))
+
+
+@app.command()
+@writes
+def reject(call: Call, first: Reference, second: Reference) -> None:
+    """Say that a doubtful match is wrong."""
+    _apply(call, lambda: call.memory().reject(first, second))
+
+
+@writes
+def zone(
+    call: Call,
+    camera: str,
+    name: str,
+    corners: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="X,Y...", help="In fractions of the picture, or in pixels."),
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove the zone.")] = False,
+) -> None:
+    """Draw a named zone on a camera's picture, which questions may then use.
+
+    Example: longtake zone gate porch 0,0.5 0.5,0.5 0.5,1 0,1
+    """
+    if remove == bool(corners):
+        raise UsageError("Give either the zone's corners, as X,Y X,Y X,Y, or --remove.")
+    if remove:
+        return _apply(call, lambda: call.memory().remove_zone(camera, name))
+    try:
+        points = [[float(number) for number in each.split(",")] for each in corners or []]
+    except ValueError:
+        raise UsageError("Write each corner as X,Y with a point for decimals: 0.25,0.5.") from None
+    _apply(call, lambda: call.memory().set_zone(camera, name, points))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
+from longtake.cli.correcting import zone
 from longtake.cli.options import Call, writes
 from memory_schema.errors import LongtakeError
 from memory_schema.folder import MemoryFolder
@@ -45,4 +46,4 @@ def dagster(
     os.execve(sys.executable, command, os.environ | places)
 
 
-COMMANDS = (dagster,)
+COMMANDS = (zone, dagster)

@@ -16,6 +16,8 @@ class Anchor(Frozen):
 class Identity(Frozen):
     entity: Entity
     anchors: list[Anchor]
+    # The entities that the user has said this one is not.
+    apart_from: list[str] = []
 
 
 class Identities:
@@ -32,3 +34,14 @@ class Identities:
 
     def remove(self, id: str) -> None:
         self._db.execute("DELETE FROM identities WHERE id = ?", (id,))
+
+    def follow(self, old: str, new: str) -> None:
+        """Move anchors to the recording that replaces theirs, as when a file has grown."""
+        query = "SELECT body FROM identities WHERE instr(body, ?)"
+        for (body,) in self._db.execute(query, (old,)).fetchall():
+            identity = Identity.model_validate_json(body)
+            anchors = [
+                each.model_copy(update={"recording": new}) if each.recording == old else each
+                for each in identity.anchors
+            ]
+            self.put(identity.model_copy(update={"anchors": anchors}))

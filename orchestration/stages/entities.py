@@ -32,7 +32,10 @@ def build(workspace: Workspace, scope: Scope, carried: list[Member]) -> GlobalEn
     parts = views.STAGE.in_slot(workspace, scope)
     new = [Member(camera=part.camera, stay=stay) for part in parts for stay in part.stays]
     members = sorted([*carried, *new], key=lambda member: (member.stay.from_s, member.stay.id))
-    by_user = identities.tracks(workspace, scope.timeline) if new else {}
+    by_user = {}
+    if new:
+        window = members[0].stay.from_s, max(member.stay.to_s for member in members)
+        by_user = identities.tracks(workspace, scope.timeline, window)
     clusters, doubts = cluster(members, _links(workspace, scope, members) if new else [], by_user)
 
     entities, sightings, settled = [], [], []
@@ -50,8 +53,9 @@ def build(workspace: Workspace, scope: Scope, carried: list[Member]) -> GlobalEn
 
     fresh = {member.stay.id for member in new}
     possible: dict[tuple[str, ...], PossiblySame] = {}
+    apart = identities.told_apart(workspace)
     for link, *pair in doubts:
-        if fresh.intersection(link[:2]):
+        if fresh.intersection(link[:2]) and not apart(*(each.entity for each in pair)):
             ids = sorted(each.entity for each in pair)
             id = content_id("doubt", link.first, link.second)
             doubt = PossiblySame(id=id, entities=ids, basis=link.basis, confidence=link.confidence)

@@ -3,10 +3,14 @@
 Each is tied to boxes in frames, not to tracks, so it survives new stitching and new models.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from memory_schema.boxes import iou
 from memory_schema.facts import Entity
+from memory_schema.intervals import Interval
 from memory_schema.ledger.identities import Anchor
 from memory_schema.ledger.parts import scopes_over
 from memory_schema.record import Part
@@ -28,14 +32,28 @@ def refresh(workspace: Workspace) -> None:
     put_whole(workspace, STAGE, Identities(entities=found) if found else None)
 
 
-def tracks(workspace: Workspace, timeline: str) -> dict[str, str]:
-    """Return track id -> entity id, for the tracks that the anchors now fall on."""
+def tracks(workspace: Workspace, timeline: str, window: Interval) -> dict[str, str]:
+    """Return track id -> entity id, for the tracks that the anchors in a window now fall on."""
     return {
         track: identity.entity.id
         for identity in workspace.ledger.identities.all()
         for anchor in identity.anchors
-        if (track := track_at(workspace, anchor, timeline))
+        if (track := track_at(workspace, anchor, timeline, window))
     }
+
+
+def told_apart(workspace: Workspace) -> Callable[[str, str], bool]:
+    """Say of two entities whether the user has parted them, or given them different names."""
+    known = {identity.entity.id: identity for identity in workspace.ledger.identities.all()}
+
+    def apart(first: str, second: str) -> bool:
+        if first not in known or second not in known:
+            return False
+        names = {known[id].entity.name.casefold() for id in (first, second)} - {""}
+        parted = second in known[first].apart_from or first in known[second].apart_from
+        return parted or len(names) == 2
+
+    return apart
 
 
 def _paths(workspace: Workspace, timeline: str, camera: str, time_s: float) -> list[views.Path]:
@@ -46,11 +64,18 @@ def _paths(workspace: Workspace, timeline: str, camera: str, time_s: float) -> l
     ]
 
 
-def track_at(workspace: Workspace, anchor: Anchor, timeline: str | None = None) -> str | None:
+def track_at(
+    workspace: Workspace,
+    anchor: Anchor,
+    timeline: str | None = None,
+    window: Interval = (-math.inf, math.inf),
+) -> str | None:
     source = workspace.ledger.recordings.get(anchor.recording)
     if source is None or timeline not in (None, source.timeline):
         return None
     time_s = source.from_s + anchor.media_s
+    if not window[0] - 1 <= time_s <= window[1] + 1:
+        return None
     fits = [
         (iou(_box(path, time_s), np.array([anchor.box_xyxy]))[0, 0], path.track)
         for path in _paths(workspace, source.timeline, source.camera, time_s)

@@ -1,0 +1,1 @@
+"""What a person needs in order to look through a memory: lanes, a gallery, and footage."""
