@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from memory_schema.archive_paths import printable
 from memory_schema.durations import player_time
-from memory_schema.facts import WALL, Camera, Recording, Timed
+from memory_schema.facts import WALL, Camera, Recording, Sighting, Timed, Triple
 from memory_schema.intervals import Interval
 from memory_schema.snapshot import Snapshot
 from memory_schema.sources import locate
@@ -29,6 +29,14 @@ def say_when(span: Span) -> str:
     return f"{clock} on {span.camera} ({player_time(span.start_s)} in {name})"
 
 
+def tracks_of(fact: Timed) -> list[str]:
+    if isinstance(fact, Sighting):
+        return [fact.track]
+    if isinstance(fact, Triple):
+        return [track for track in (fact.subject, fact.object) if track]
+    return list(getattr(fact, "tracks", []))
+
+
 class Citer:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -44,6 +52,9 @@ class Citer:
             "end_s": round(fact.media_s + fact.to_s - fact.from_s, 4),
             "time": wall_time(self._cameras[fact.camera, fact.timeline], fact.from_s),
             "source": state,
+            "fact": fact.id,
+            "recording": fact.recording,
+            "tracks": tracks_of(fact),
         }
 
     def span(self, fact: Timed) -> Span:
