@@ -8,7 +8,8 @@ from typing import Any
 import qdrant_edge as edge
 
 from memory_schema.record import write_whole
-from memory_schema.stores.vectors import Payload, Point, VectorStore, Where
+from memory_schema.stores.vectors import WORDS, Payload, Point, VectorStore, Where
+from memory_schema.terms import Terms
 
 
 def _filter(where: Where) -> Any:
@@ -31,28 +32,36 @@ class EdgeVectors(VectorStore):
         write_whole(self._progress, json.dumps([whole, begun]).encode())
 
     def _collections(self) -> list[str]:
-        return sorted(path.name for path in self._folder.glob("space-*"))
+        return sorted(path.name for kind in ("space-*", WORDS) for path in self._folder.glob(kind))
 
     def _shard(self, collection: str) -> edge.EdgeShard:
         if collection not in self._open:
             self._open[collection] = edge.EdgeShard.load(str(self._folder / collection))
         return self._open[collection]
 
-    def _create(self, collection: str, size: int) -> None:
+    def _create(self, collection: str, size: int | None) -> None:
         # Made under another name, so that a crash leaves no half of a shard to be loaded.
         draft = self._folder / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        vectors = edge.EdgeVectorParams(
-            size, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
-        )
+        kind: dict[str, Any]
+        if size:
+            half = edge.VectorStorageDatatype.Float16
+            kind = {"vectors": edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)}
+        else:
+            kind = {
+                "sparse_vectors": {WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)}
+            }
         # Loading a write-ahead log is slow, and the ledger already decides what counts.
-        config = edge.EdgeConfig(vectors=vectors, wal_enabled=False)
+        config = edge.EdgeConfig(**kind, wal_enabled=False)
         edge.EdgeShard.create(str(draft), config).close()
         draft.rename(self._folder / collection)
 
     def _upsert(self, collection: str, points: list[Point]) -> None:
-        rows = [edge.Point(*point) for point in points]
+        rows = [
+            edge.Point(id, {WORDS: edge.SparseVector(*v)} if isinstance(v, Terms) else v, payload)
+            for id, v, payload in points
+        ]
         self._shard(collection).update(edge.UpdateOperation.upsert_points(rows))
 
     def _set_payload(self, collection: str, where: Where, payload: Payload) -> None:
@@ -72,6 +81,26 @@ class EdgeVectors(VectorStore):
         )
         return self._shard(collection).query(request)
 
+    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(edge.SparseVector(*terms), using=WORDS),
+            filter=_filter(where),
+            params=edge.SearchParams(idf=edge.IdfParams(corpus=_filter(corpus))),
+            with_payload=True,
+            with_vector=True,
+        )
+        return self._shard(WORDS).query(request)
+
+    def _scroll(self, collection: str, offset: Any, limit: int) -> tuple[list[Any], Any]:
+        request = edge.ScrollRequest(offset, limit, with_payload=True, with_vector=True)
+        return self._shard(collection).scroll(request)
+
+    def drop(self) -> None:
+        self.close()
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
+
     def close(self) -> None:
-        for shard in self._open.values():
-            shard.close()
+        while self._open:
+            self._open.popitem()[1].close()

@@ -13,17 +13,23 @@ from memory_schema.settings import Settings
 from memory_schema.stores.vectors import (
     INTEGER_FIELDS,
     KEYWORD_FIELDS,
+    WORDS,
     Payload,
     Point,
     VectorStore,
     Where,
 )
+from memory_schema.terms import Terms
 
 _PROGRESS = "progress"
 
 
 def _filter(where: Where) -> Any:
     return where.build(models, models.Range)
+
+
+def _sparse(terms: Terms) -> models.SparseVector:
+    return models.SparseVector(indices=terms.indices, values=terms.values)
 
 
 class ServerVectors(VectorStore):
@@ -68,14 +74,19 @@ class ServerVectors(VectorStore):
 
     def _collections(self) -> list[str]:
         names = (found.name for found in self._call(self._client.get_collections).collections)
-        return [n.removeprefix(self._prefix) for n in names if n.startswith(self._prefix + "space")]
+        own = [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
+        return [name for name in own if name != _PROGRESS]
 
-    def _create(self, collection: str, size: int) -> None:
+    def _create(self, collection: str, size: int | None) -> None:
         name = self._prefix + collection
-        vectors = models.VectorParams(
-            size=size, distance=models.Distance.DOT, datatype=models.Datatype.FLOAT16
-        )
-        self._call(self._client.create_collection, name, vectors_config=vectors)
+        if size:
+            vectors = models.VectorParams(
+                size=size, distance=models.Distance.DOT, datatype=models.Datatype.FLOAT16
+            )
+            self._call(self._client.create_collection, name, vectors)
+        else:
+            terms = {WORDS: models.SparseVectorParams(modifier=models.Modifier.IDF)}
+            self._call(self._client.create_collection, name, {}, terms)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Payload indexes have no effect")
             for fields, schema in ((KEYWORD_FIELDS, "keyword"), (INTEGER_FIELDS, "integer")):
@@ -83,7 +94,12 @@ class ServerVectors(VectorStore):
                     self._call(self._client.create_payload_index, name, field, schema)
 
     def _upsert(self, collection: str, points: list[Point]) -> None:
-        rows = [models.PointStruct(**point._asdict()) for point in points]
+        rows = [
+            models.PointStruct(
+                id=id, vector={WORDS: _sparse(v)} if isinstance(v, Terms) else v, payload=payload
+            )
+            for id, v, payload in points
+        ]
         self._call(self._client.upsert, self._prefix + collection, rows)
 
     def _set_payload(self, collection: str, where: Where, payload: Payload) -> None:
@@ -102,6 +118,29 @@ class ServerVectors(VectorStore):
             with_vectors=True,
         )
         return list(response.points)
+
+    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+        rarity = models.IdfCorpusParams(corpus=_filter(corpus))
+        response = self._call(
+            self._client.query_points,
+            self._prefix + WORDS,
+            query=_sparse(terms),
+            using=WORDS,
+            query_filter=_filter(where),
+            search_params=models.SearchParams(idf=rarity),
+            limit=limit,
+            with_vectors=True,
+        )
+        return list(response.points)
+
+    def _scroll(self, collection: str, offset: Any, limit: int) -> tuple[list[Any], Any]:
+        name = self._prefix + collection
+        return self._call(self._client.scroll, name, limit=limit, offset=offset, with_vectors=True)
+
+    def drop(self) -> None:
+        # Progress first: a crash part-way then leaves a store that is replayed from the start.
+        for collection in (_PROGRESS, *self._collections()):
+            self._call(self._client.delete_collection, self._prefix + collection)
 
     def close(self) -> None:
         self._client.close()

@@ -1,17 +1,19 @@
-"""What both Qdrant stores share: one collection for each vector space, and one filter builder."""
+"""What both Qdrant stores share: a collection for each vector space, and one of BM25 terms."""
 
 import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from memory_schema.delta import FOREVER, Delta
-from memory_schema.facts import Embedding
+from memory_schema.facts import NODES, Embedding
 from memory_schema.ids import content_id
+from memory_schema.intervals import Interval
+from memory_schema.terms import Terms, document_terms, query_terms, wording
 from memory_schema.vectors import unpack
 
 Payload = dict[str, Any]
@@ -19,12 +21,15 @@ Payload = dict[str, Any]
 KEYWORD_FIELDS = ("key", "subject", "kind", "camera", "label")
 INTEGER_FIELDS = ("added_in", "removed_in")
 
+WORDS = "words"
+
 _BATCH_POINTS = 1000
+_WORDED = ("Event", "Caption", "MacroEvent", "SuperEvent", "Day", "Element", "Entity")
 
 
 class Point(NamedTuple):
     id: str
-    vector: list[float]
+    vector: list[float] | Terms
     payload: Payload
 
 
@@ -35,12 +40,21 @@ class Hit(NamedTuple):
     vector: np.ndarray
 
 
+class WordHit(NamedTuple):
+    subject: str
+    kind: str
+    # The subject's node label.
+    label: str
+    bm25: float
+    terms: set[int]
+
+
 @dataclass(frozen=True)
 class Where:
     """Payload conditions that must all hold."""
 
     one_of: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    bounds: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    bounds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def build(self, api: Any, range_type: Any) -> Any:
         """Edge and the client name their filter classes alike, all but the range."""
@@ -68,7 +82,8 @@ class VectorStore(ABC):
     def _collections(self) -> list[str]: ...
 
     @abstractmethod
-    def _create(self, collection: str, size: int) -> None: ...
+    def _create(self, collection: str, size: int | None) -> None:
+        """Without a size, the collection holds terms, in a sparse vector named WORDS."""
 
     @abstractmethod
     def _upsert(self, collection: str, points: list[Point]) -> None: ...
@@ -84,13 +99,28 @@ class VectorStore(ABC):
         """Return scored points that have `payload` and `vector`."""
 
     @abstractmethod
+    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+        """The same for terms. How rare each is must be counted in `corpus` alone."""
+
+    @abstractmethod
+    def _scroll(self, collection: str, offset: Any, limit: int) -> tuple[list[Any], Any]:
+        """Return a page of points, and the offset of the next page or None."""
+
+    @abstractmethod
+    def drop(self) -> None:
+        """Delete all that is held of this memory."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def apply(self, delta: Delta) -> None:
         self._set_progress(delta.version - 1, delta.version)
-        if keys := delta.ended_keys().get(Embedding.__name__):
-            for collection in self._collections():
+        ended = delta.ended_keys()
+        for collection in self._collections():
+            labels = _WORDED if collection == WORDS else (Embedding.__name__,)
+            if keys := [key for label in labels for key in ended.get(label, ())]:
                 self._set_payload(collection, Where({"key": keys}), {"removed_in": delta.version})
+        self._add_words(delta)
         by_collection = defaultdict(list)
         for key, embedding in delta.added_embeddings():
             by_collection[content_id("space", embedding.space)].append((key, embedding))
@@ -101,6 +131,21 @@ class VectorStore(ABC):
                 batch = rows[first : first + _BATCH_POINTS]
                 self._upsert(collection, [_point(*row, delta.version) for row in batch])
         self._set_progress(delta.version, delta.version)
+
+    def _add_words(self, delta: Delta) -> None:
+        points = []
+        for row in (row for row in delta.added if row.label in _WORDED):
+            fact = NODES[row.label].model_validate_json(row.fact_json)
+            if worded := wording(fact):
+                payload = fact.model_dump(include={"camera", "from_s", "to_s"})
+                payload |= {"subject": fact.id, "kind": worded[0], "label": row.label}
+                points.append(
+                    _versioned(row.key, document_terms(worded[1]), payload, delta.version)
+                )
+        if points and WORDS not in self._collections():
+            self._create(WORDS, None)
+        for first in range(0, len(points), _BATCH_POINTS):
+            self._upsert(WORDS, points[first : first + _BATCH_POINTS])
 
     def undo_after(self, version: int) -> None:
         self._set_progress(version, version + 1)
@@ -116,15 +161,52 @@ class VectorStore(ABC):
         collection = content_id("space", space)
         if collection not in self._collections() or not all(one_of.values()):
             return []
-        where = Where(one_of, {"added_in": {"lte": version}, "removed_in": {"gt": version}})
+        where = Where(one_of, _in_version(version))
         return [
             Hit(p.payload["subject"], p.payload["kind"], p.payload["label"], np.array(p.vector))
             for p in self._nearest(collection, vector.tolist(), where, limit)
         ]
 
+    def matching(
+        self, text: str, version: int, limit: int, during: Interval | None, **one_of: Sequence[str]
+    ) -> list[WordHit]:
+        """Return the facts whose words fit best, by BM25 over this version alone."""
+        terms, held = query_terms(text), _in_version(version)
+        if WORDS not in self._collections() or not terms.indices or not all(one_of.values()):
+            return []
+        times = {"to_s": {"gte": during[0]}, "from_s": {"lte": during[1]}} if during else {}
+        return [
+            WordHit(
+                subject=p.payload["subject"],
+                kind=p.payload["kind"],
+                label=p.payload["label"],
+                bm25=p.score,
+                terms=set(p.vector[WORDS].indices),
+            )
+            for p in self._matching(terms, Where(one_of, held | times), Where({}, held), limit)
+        ]
+
+    def rows(self) -> Iterator[tuple[str, int, int, np.ndarray]]:
+        """Yield the key, `added_in`, `removed_in` and vector of every embedding."""
+        for collection in set(self._collections()) - {WORDS}:
+            offset, more = None, True
+            while more:
+                points, offset = self._scroll(collection, offset, _BATCH_POINTS)
+                more = offset is not None
+                for point in points:
+                    row = point.payload
+                    yield row["key"], row["added_in"], row["removed_in"], np.array(point.vector)
+
+
+def _in_version(version: int) -> dict[str, dict[str, float]]:
+    return {"added_in": {"lte": version}, "removed_in": {"gt": version}}
+
+
+def _versioned(key: str, vector: list[float] | Terms, payload: Payload, version: int) -> Point:
+    lifetime = {"key": key, "added_in": version, "removed_in": FOREVER}
+    return Point(str(uuid.uuid5(uuid.NAMESPACE_OID, key)), vector, payload | lifetime)
+
 
 def _point(key: str, embedding: Embedding, version: int) -> Point:
     payload = embedding.model_dump(include=set(KEYWORD_FIELDS))
-    payload |= {"key": key, "added_in": version, "removed_in": FOREVER}
-    id = str(uuid.uuid5(uuid.NAMESPACE_OID, key))
-    return Point(id, unpack(embedding.vector_f16).tolist(), payload)
+    return _versioned(key, unpack(embedding.vector_f16).tolist(), payload, version)
