@@ -64,8 +64,8 @@ def query_terms(text: str) -> Terms:
 def wording(fact: Fact) -> tuple[str, str] | None:
     """Return the kind and the words under which a fact is found, if it has any of its own."""
     match fact:
-        # An arrival or departure only restates its track, and they are most of all events.
-        case Event(kind=kind) if kind not in ("enter", "exit"):
+        # These only restate a track, and they are most of all events.
+        case Event(kind=kind) if kind not in ("enter", "exit", "visit"):
             return kind if kind in ("speech", "text") else "event", fact.description
         case Caption():
             return "caption", fact.text

@@ -1,10 +1,11 @@
 """The models and decoders that the reasoner is handed. Each is imported when first used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import lru_cache
 from tempfile import NamedTemporaryFile
-from typing import TYPE_CHECKING
+from threading import Lock
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -17,20 +18,41 @@ from reasoner.tools.context import Photo
 
 if TYPE_CHECKING:
     from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
+    from ray_jobs.models.sentences import SentenceEmbedder
+
+ModelT = TypeVar("ModelT")
 
 
-@lru_cache(maxsize=2)
+def _kept(load: Callable[[str], ModelT]) -> Callable[[str], ModelT]:
+    """Load each model once, even when many threads ask for it at the same moment."""
+    cached, lock = lru_cache(maxsize=2)(load), Lock()
+
+    def get(name: str) -> ModelT:
+        with lock:
+            return cached(name)
+
+    return get
+
+
+@_kept
 def text_encoder(space: str) -> "TextEmbedder":
     from ray_jobs.models.embedder import TextEmbedder
 
     return TextEmbedder(space)
 
 
-@lru_cache(maxsize=2)
+@_kept
 def _image_encoder(space: str) -> "ImageEmbedder":
     from ray_jobs.models.embedder import ImageEmbedder
 
     return ImageEmbedder.load(space, "cpu", 2)
+
+
+@_kept
+def sentence_encoder(space: str) -> "SentenceEmbedder":
+    from ray_jobs.models.sentences import SentenceEmbedder
+
+    return SentenceEmbedder(space)
 
 
 def reopen_frames(
@@ -54,6 +76,9 @@ class ModelSenses:
 
     def encoder(self, space: str) -> "TextEmbedder":
         return text_encoder(space)
+
+    def embed_sentences(self, space: str, texts: Sequence[str]) -> list[np.ndarray]:
+        return sentence_encoder(space).embed(texts)
 
     def embed_photo(self, photo: Photo) -> dict[str, Sequence[np.ndarray]]:
         if isinstance(photo, bytes):

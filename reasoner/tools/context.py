@@ -24,6 +24,8 @@ class Senses(Protocol):
 
     def encoder(self, space: str) -> "TextEncoder": ...
 
+    def embed_sentences(self, space: str, texts: Sequence[str]) -> list[np.ndarray]: ...
+
     def embed_photo(self, photo: Photo) -> dict[str, Sequence[np.ndarray]]:
         """Return, for each vector space, the photo's vector as a thing and as a whole view."""
 
