@@ -1,15 +1,16 @@
 """Answers from one version of a memory, with the frames that prove them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from memory_schema.errors import UsageError
 from memory_schema.ids import content_id
 from memory_schema.snapshot import Snapshot
 from reasoner import keyless
-from reasoner.results import Answer, Match
+from reasoner.choices import check_choices, choice_for, split_choices
+from reasoner.results import Answer, Match, StoredAnswer
 from reasoner.searching import search_picture, search_text
-from reasoner.tools.context import Context, OnStep, Photo, Senses
+from reasoner.tools.context import Ablation, Context, OnStep, Photo, Senses
 from reasoner.tools.registry import MAX_TEXT_CHARACTERS, Page
 
 _SOURCE_NOTES = {
@@ -27,27 +28,74 @@ def _accept(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _without_model(context: Context, question: str, choices: list[str]) -> dict[str, Any]:
+    fields = vars(keyless.answer(context, question))
+    if not choices:
+        return fields
+    if fields["status"] == "answered" and (letter := choice_for(fields["value"], choices)):
+        choice = choices[ord(letter) - ord("A")]
+        return fields | {"value": letter, "text": f"({letter}) {choice} - {fields['text']}"}
+    if fields["status"] in ("answered", "not_found"):
+        text = f"I can't tell which choice is meant. {fields['text']}"
+        return fields | {"status": "unsure", "text": text, "value": None, "confidence": 0.0}
+    return fields | {"value": None}
+
+
+def _with_model(context: Context, question: str, choices: list[str]) -> dict[str, Any]:
+    from reasoner.llm.endpoint import Endpoint, connect
+    from reasoner.llm.loop import Inquiry
+
+    settings = context.snapshot.settings
+    endpoint = Endpoint(settings.llm, settings.llm_model, settings.llm_api_key)
+    model = connect(endpoint, context.snapshot.folder.path, "ask", settings.llm_timeout_s)
+    context.step(f"Asked the language model at {settings.llm}.")
+    return Inquiry(context, model, question, choices).run()
+
+
+def _answer(context: Context, question: str, choices: list[str], found: dict[str, Any]) -> Answer:
+    states = {span.source for span in found["evidence"]}
+    notes = "".join(note for state, note in _SOURCE_NOTES.items() if state in states)
+    facts = [*(span.fact for span in found["evidence"]), *found.get("facts", [])]
+    version = context.snapshot.version.version
+    return Answer(
+        id=content_id("answer", version, question, choices, found),
+        version=version,
+        question=question,
+        choices=choices,
+        steps=context.steps,
+        **found | {"text": found["text"] + notes, "facts": [*filter(None, dict.fromkeys(facts))]},
+    )
+
+
 class Reasoner:
     def __init__(self, snapshot: Snapshot, senses: Senses) -> None:
         self.snapshot, self.senses = snapshot, senses
 
-    def ask(self, question: str, on_step: OnStep | None = None) -> Answer:
-        question, context = _accept(question), Context(self.snapshot, self.senses, on_step)
-        verdict = keyless.answer(context, question)
-        states = {span.source for span in verdict.evidence}
-        notes = "".join(note for state, note in _SOURCE_NOTES.items() if state in states)
-        facts = [*(span.fact for span in verdict.evidence), *vars(verdict).get("facts", [])]
-        version = self.snapshot.version.version
-        answer = Answer(
-            id=content_id("answer", version, question, verdict),
-            version=version,
-            question=question,
-            steps=context.steps,
-            **vars(verdict)
-            | {"text": verdict.text + notes, "facts": list(dict.fromkeys(filter(None, facts)))},
-        )
-        self.snapshot.ledger.versions.keep_answer(answer.id, version, answer.model_dump_json())
+    def ask(
+        self,
+        question: str,
+        on_step: OnStep | None = None,
+        choices: Sequence[str] = (),
+        ablations: Collection[Ablation] = (),
+    ) -> Answer:
+        """Answer with the language model of the settings, or else without one, and store it."""
+        question, offered = _accept(question), [*map(_accept, check_choices(choices))]
+        if not offered:
+            question, offered = split_choices(question)
+        context = Context(self.snapshot, self.senses, on_step, ablations=frozenset(ablations))
+        work = _with_model if self.snapshot.settings.llm else _without_model
+        answer = _answer(context, question, offered, work(context, question, offered))
+        stored = StoredAnswer(**vars(answer), asked_s=context.now_s).model_dump_json()
+        self.snapshot.ledger.versions.keep_answer(answer.id, answer.version, stored)
         return answer
+
+    def replay(self, stored: StoredAnswer) -> Answer | None:
+        """Answer again as at the time, and store nothing. A language model's cannot be repeated."""
+        if stored.llm:
+            return None
+        context = Context(self.snapshot, self.senses, now_s=stored.asked_s)
+        asked = stored.question, stored.choices
+        return _answer(context, *asked, _without_model(context, *asked))
 
     def search(self, text: str, limit: int) -> list[Match]:
         return search_text(self.snapshot, self.senses.encoder, _accept(text), limit)

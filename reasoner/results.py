@@ -124,5 +124,12 @@ class Answer(Result):
     inference: bool = False
     # The choices that were offered. `value` is then the letter of one.
     choices: list[str] = []
+    # When it is unsure of the choices: the letter that it would guess.
+    leaning: str | None = None
     # Null if the keyless planner answered.
     llm: LlmUse | None = None
+
+
+class StoredAnswer(Answer):
+    # When it was first asked, as Unix time.
+    asked_s: float

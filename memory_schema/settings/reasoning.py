@@ -1,6 +1,6 @@
 """Settings of the reasoner."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, SecretStr
@@ -36,7 +36,9 @@ class Reasoning(Group):
     # Raising it lets a hard question cost more calls.
     llm_rounds: Annotated[int, Field(ge=1, le=50)] = 12
     # What one round's prompt may hold. Raising it shows more of each result, and costs more.
-    llm_round_tokens: Annotated[int, Field(ge=2000)] = 6000
+    llm_round_tokens: Annotated[int, Field(ge=4000)] = 6000
+    # How replies are kept in form: by the server's JSON-schema mode, as a tool call, or by asking.
+    llm_replies: Literal["schema", "tool", "text"] = "schema"
     # For one request. Raising it lets a hung server hold up the answer for longer.
     llm_timeout_s: PositiveFloat = 120.0
     # Whether the language model may have frames looked at.

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from anyio.from_thread import start_blocking_portal
 from pydantic import SecretStr
 from pydantic_ai import Agent, AgentRunResult, BinaryContent, exceptions
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse
@@ -19,6 +20,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputSpec
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RunUsage
 
 from memory_schema.errors import LongtakeError, UsageError, first_line
 
@@ -77,6 +79,7 @@ def ask_model(
     instructions: str | None = None,
     max_tokens: int = 1000,
     retries: int = 0,
+    usage: RunUsage | None = None,
 ) -> AgentRunResult[OutputT]:
     """Ask once. A reply that does not fit `output` is sent back up to `retries` times."""
     agent = Agent(model, output_type=output, instructions=instructions, retries=retries)
@@ -84,10 +87,12 @@ def ask_model(
     async def run() -> AgentRunResult[OutputT]:
         async with agent:
             settings = ModelSettings(max_tokens=max_tokens, temperature=0)
-            return await agent.run(list(prompt), model_settings=settings)
+            return await agent.run(list(prompt), model_settings=settings, usage=usage)
 
     try:
-        return asyncio.run(run())
+        # In a thread, for the caller may have an event loop running, as a notebook has.
+        with start_blocking_portal() as portal:
+            return portal.call(run)
     except exceptions.UnexpectedModelBehavior as error:
         raise BadReply(f"Unusable reply: {first_line(error.__cause__ or error)}") from None
 
@@ -178,6 +183,8 @@ class _Logged(WrapperModel):
             cure = "lower llm_round_tokens, or give the server a longer context"
         elif isinstance(error, exceptions.ModelRateLimitError):
             cure = "try again later"
+        elif getattr(error, "status_code", None) in (400, 422):
+            cure = "if it cannot follow a JSON schema, set llm_replies to tool or text"
         return Outage(f"The model at {self._endpoint.address} failed ({cause}); {cure}.")
 
 

@@ -1,9 +1,10 @@
 """What one question or tool call works with."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 # A picture's path, or the bytes of its file.
 Photo = str | bytes
 OnStep = Callable[[str], None]
+# Parts that an evaluation can take away, to measure what they add.
+Ablation = Literal["no_hierarchy", "no_graph", "search_only", "vectors_only", "whole_memory"]
 
 
 class Senses(Protocol):
@@ -45,6 +48,9 @@ class Context:
     senses: Senses
     on_step: OnStep | None = None
     steps: list[str] = field(default_factory=list)
+    # What "yesterday" is counted from.
+    now_s: float = field(default_factory=time.time)
+    ablations: frozenset[Ablation] = frozenset()
 
     @cached_property
     def citer(self) -> Citer:
