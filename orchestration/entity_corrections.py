@@ -26,6 +26,18 @@ def tidy_name(name: str) -> str:
     return name
 
 
+def find_entity(snapshot: Snapshot, reference: str) -> Group:
+    """Take an id, the start of one, or a name."""
+    text = reference.encode(errors="replace").decode().strip().lower()
+    where = "n.id STARTS WITH $id OR lower(n.name) = $name"
+    with snapshot.reading():
+        found = snapshot.find(Entity, where, id=f"entity-{text.removeprefix('entity-')}", name=text)
+        if len(found) != 1 or not text:
+            cause = f"{len(found)} entities fit" if found else "No entity fits"
+            raise UsageError(f"{cause} {reference!r}; take an id from `longtake entities`.")
+        return found[0], snapshot.find(Sighting, "n.entity = $id", id=found[0].id)
+
+
 class EntityCorrections:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -92,17 +104,7 @@ class EntityCorrections:
         return pair
 
     def _find(self, reference: str) -> Group:
-        """Take an id, the start of one, or a name."""
-        text = reference.strip().lower()
-        where = "n.id STARTS WITH $id OR lower(n.name) = $name"
-        with self._snapshot.reading():
-            found = self._snapshot.find(
-                Entity, where, id=f"entity-{text.removeprefix('entity-')}", name=text
-            )
-            if len(found) != 1 or not text:
-                cause = f"{len(found)} entities fit" if found else "No entity fits"
-                raise UsageError(f"{cause} {reference!r}; take an id from `longtake entities`.")
-            return found[0], self._snapshot.find(Sighting, "n.entity = $id", id=found[0].id)
+        return find_entity(self._snapshot, reference)
 
     def _record(self, absorbed: list[str], groups: list[Group], apart: bool = False) -> None:
         """Pin each group's sightings to its entity. With `apart`, no two groups are the same."""

@@ -39,7 +39,7 @@ def write_zone(
         inline = inline or isinstance(table, tomlkit.items.InlineTable)
         if key not in table:
             table[key] = tomlkit.inline_table() if inline else tomlkit.table(key != "zones")
-        table = table[key]  # type: ignore[assignment]
+        table = table[key]
     wanted = tomllib.loads(written)
     zones = wanted.setdefault("cameras", {}).setdefault(heading, {}).setdefault("zones", {})
     if corners is None:

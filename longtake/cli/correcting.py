@@ -11,7 +11,9 @@ from longtake.reports import IndexReport
 from memory_schema.errors import UsageError
 
 app = typer.Typer(
-    help="Name, merge or split entities, or settle doubtful matches.", no_args_is_help=True, rich_markup_mode=None
+    help="Name, merge or split entities, or settle doubtful matches.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 Reference = Annotated[str, typer.Argument(help="An entity's id, the start of its id, or its name.")]
