@@ -14,11 +14,24 @@ from memory_schema.record import Part
 # The `removed_in` of a row that still holds. Unlike null, it needs no special case in a filter.
 FOREVER = 2**31 - 1
 
+STAGE = "memory_version"
+
+
+def id_of(key: str) -> str:
+    return key.rpartition("@")[0]
+
+
+def digest_of(fact_json: str) -> str:
+    return content_id("f", fact_json)
+
 
 class Added(Frozen):
     label: str
     key: str
     fact_json: str
+
+    def fact(self) -> Fact:
+        return (NODES.get(self.label) or Embedding).model_validate_json(self.fact_json)
 
 
 class Ended(Frozen):
@@ -33,13 +46,23 @@ class Edge(Frozen):
     basis: Basis
 
 
+class Rewrite(Frozen):
+    """A file of the record that `erase` or `forget` replaced, or removed if `new` is empty."""
+
+    old: str
+    new: str
+
+
 class Delta(Part):
     """The edges of an ended node end with it."""
 
     version: int
-    added: list[Added]
-    ended: list[Ended]
-    edges: list[Edge]
+    added: list[Added] = []
+    ended: list[Ended] = []
+    edges: list[Edge] = []
+    # The digests of the parts that came with it. The hash chain covers both through the delta's.
+    parts: list[str] = []
+    rewrites: list[Rewrite] = []
 
     def added_nodes(self) -> dict[str, list[dict[str, Any]]]:
         rows = defaultdict(list)
@@ -79,7 +102,7 @@ def compare(
     added, links = [], []
     for part, fact in arriving:
         body = fact.model_dump_json()
-        row = Live(fact.id, type(fact).__name__, content_id("f", body), version, part)
+        row = Live(fact.id, type(fact).__name__, digest_of(body), version, part)
         old = ended.get(fact.id)
         if fact.id in rows or (old is None and live.get(fact.id)):
             raise LongtakeError(f"Two stages' outputs both hold {fact.id}; nothing was published.")

@@ -23,6 +23,9 @@ class MemoryFolder:
         self.ledger_path = self.path / "ledger.sqlite"
         self.settings_path = self.path / "longtake.toml"
         self.dagster_home = self.path / "dagster"
+        self.progress_path = self.path / "progress.json"
+        self.graph_path = self.path / "graph.lbug"
+        self.vectors_path = self.path / "vectors"
 
     def exists(self) -> bool:
         return (self.path / MANIFEST).exists()
@@ -74,6 +77,10 @@ class MemoryFolder:
     def writer_lock(self) -> FileLock:
         """Held for the whole of a run that may publish."""
         return FileLock(self.path / "writer.lock", thread_local=False)
+
+    def record_lock(self) -> FileLock:
+        """Held to remove files from the record, and by whoever needs them all to stay."""
+        return FileLock(self.path / "record.lock")
 
     def _write(self, manifest: dict[str, Any]) -> None:
         write_whole(self.path / MANIFEST, json.dumps(manifest, indent=1).encode())

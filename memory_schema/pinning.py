@@ -14,11 +14,17 @@ def pin_version(versions: Versions, as_of: int | str | datetime | None, tz: str 
     if as_of is None:
         return head
     text = str(as_of).strip()
+    if tagged := versions.tags().get(text.casefold()):
+        text = str(tagged)
     number = text.lower().removeprefix("v")
     if number.isdecimal() and len(number) < 8:
         if version := versions.get(int(number)):
             return version
         raise UsageError(f"There is no version {number}; the versions are 1 to {head.version}.")
+    if not any(map(str.isdigit, text)):
+        raise UsageError(
+            f"{text!r} is no tag, version or date like 2026-05-04; see `longtake log`."
+        )
     if version := versions.at(parse_moment(text, tz, end_of_day=True)):
         return version
     raise UsageError(f"No version had been published by {text}; give a later date or a number.")

@@ -1,16 +1,19 @@
 """Turn the drafts in the ledger into the next version, atomically."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
-from memory_schema.delta import compare
+from memory_schema.delta import STAGE, Delta, compare
 from memory_schema.facts import Fact
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
+from memory_schema.ledger.notes import INTENT
 from memory_schema.ledger.versions import Version
+from memory_schema.provenance import causes, code_version
 from memory_schema.settings import Settings
-from memory_schema.stores import DELTA_STAGE, open_stores
+from memory_schema.stores import open_stores
 
 
 def publish(
@@ -31,26 +34,19 @@ def publish(
     head = ledger.versions.head()
     number = head.version + 1 if head else 1
     change = compare(ledger.live, number, ledger.parts.leaving(), arriving)
-    delta = change.delta
-    if not delta.added and not delta.ended:
+    if not change.delta.added and not change.delta.ended:
         with ledger.transaction():
             ledger.live.update([], change.live, [])
             ledger.parts.settle(number - 1)
+            ledger.journal.absorb()
+            ledger.notes.remove(INTENT)
         return None
 
-    counts = Counter(head.counts if head else {})
-    counts.update(row.label for row in delta.added)
-    counts.subtract(row.label for row in delta.ended)
-    spaces = {embedding.space for _, embedding in delta.added_embeddings()}
-    version = Version(
-        version=number,
-        created_at=datetime.now(UTC),
-        reason=reason,
-        run_id=run_id,
-        delta=folder.record.put(DELTA_STAGE, delta),
-        counts=+counts,
-        spaces=sorted(spaces.union(head.spaces if head else ())),
-        labels=sorted({*labels, *(head.labels if head else ())}),
+    parts = sorted(digest for _, _, digest in ledger.parts.drafts())
+    delta = change.delta.model_copy(update={"parts": parts})
+    fields = {"reason": reason, "run_id": run_id, "causes": causes(ledger, number - 1)}
+    version = following(
+        folder, head, settings, delta, fields | ledger.notes.get(INTENT, {}), labels
     )
     with open_stores(folder, ledger, settings) as stores:
         stores.graph.apply(delta)
@@ -58,5 +54,45 @@ def publish(
         with ledger.transaction():
             ledger.live.update(change.ended_ids, change.live, change.links)
             ledger.parts.settle(number)
+            ledger.notes.remove(INTENT)
             ledger.versions.add(version)
     return version
+
+
+def counts_after(before: Mapping[str, int], delta: Delta) -> dict[str, int]:
+    counts = Counter(before)
+    counts.update(row.label for row in delta.added)
+    counts.subtract(row.label for row in delta.ended)
+    return dict(+counts)
+
+
+def following(
+    folder: MemoryFolder,
+    head: Version | None,
+    settings: Settings,
+    delta: Delta,
+    fields: Mapping[str, Any],
+    labels: Collection[str] = (),
+) -> Version:
+    """Put the delta in the record, and return the sealed version that it makes of `head`."""
+    digest = folder.record.put(STAGE, delta)
+    spaces, sentence_spaces = (
+        {*(head.spaces if head else ())},
+        {*(head.sentence_spaces if head else ())},
+    )
+    for _, embedding in delta.added_embeddings():
+        (sentence_spaces if embedding.kind == "words" else spaces).add(embedding.space)
+    made = {
+        "version": delta.version,
+        "created_at": datetime.now(UTC),
+        "run_id": "",
+        "code": code_version(),
+        "settings": settings.model_dump(mode="json", exclude_none=True),
+        "delta": digest,
+        "first_delta": digest,
+        "counts": counts_after(head.counts if head else {}, delta),
+        "spaces": sorted(spaces),
+        "sentence_spaces": sorted(sentence_spaces),
+        "labels": sorted({*labels, *(head.labels if head else ())}),
+    }
+    return Version.model_validate({**made, **fields}).sealed_after(head)

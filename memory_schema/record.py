@@ -25,11 +25,20 @@ def write_whole(path: Path, content: bytes) -> None:
     """Write a file so that a crash leaves the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    # Else a power cut could keep the ledger's commit, and lose the name of the file it speaks of.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 class Record:
@@ -38,6 +47,9 @@ class Record:
 
     def path(self, stage: str, digest: str) -> Path:
         return self._folder / stage / digest[:2] / f"{digest}.parquet"
+
+    def files(self) -> list[Path]:
+        return sorted(path for path in self._folder.rglob("*") if path.is_file())
 
     def put(self, stage: str, part: Part) -> str:
         import pyarrow as pa

@@ -14,6 +14,7 @@ from memory_schema.ledger import Ledger
 from memory_schema.ledger.files import Problem
 from memory_schema.ledger.recordings import Source
 from memory_schema.observations import Observed, SampledFrames
+from memory_schema.progress import Beacon, activity
 from memory_schema.settings import Settings
 
 log = logging.getLogger("longtake")
@@ -86,10 +87,18 @@ def open_workspace(
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        log.info("Another run is writing to %s; waiting for it to finish.", folder.path)
+        other = activity(folder)
+        doing = f" (process {other.pid}: {other.doing})" if other else ""
+        log.info("Another run is writing to %s%s; waiting for it to finish.", folder.path, doing)
         lock.acquire()
     try:
-        with closing(Ledger(folder.ledger_path)) as ledger:
-            yield Workspace(folder, ledger, folder.settings(flags), progress)
+        with closing(Ledger(folder.ledger_path)) as ledger, closing(Beacon(folder)) as beacon:
+
+            def tell(doing: str, done: float, total: float) -> None:
+                beacon.show(doing, done, total)
+                progress(doing, done, total)
+
+            beacon.show("Starting", 0, 0)
+            yield Workspace(folder, ledger, folder.settings(flags), tell)
     finally:
         lock.release()

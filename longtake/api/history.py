@@ -1,7 +1,68 @@
 """Calls on the versions of a memory."""
 
-from longtake.api.base import Base
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from longtake.api.base import AsOf, Base
+from memory_schema.errors import UsageError
+from memory_schema.pinning import pin_version
+from memory_schema.progress import Activity, activity
+from memory_schema.snapshot import Snapshot
+from orchestration.lineage import changes, tracing
+
+_TAG = re.compile(r"(?!v\d+$)[^\W\d][\w.-]{0,79}")
 
 
 class History(Base):
-    pass
+    @contextmanager
+    def _snapshot(self, as_of: AsOf = None) -> Iterator[Snapshot]:
+        with self._reader.open(as_of) as reasoner:
+            yield reasoner.snapshot
+
+    def log(self, limit: int | None = None, *, as_of: AsOf = None) -> list[changes.LogEntry]:
+        """Return the versions, the newest first."""
+        if limit is not None and limit < 1:
+            raise UsageError("--limit must be 1 or more.")
+        with self._snapshot(as_of) as snapshot:
+            return changes.log(snapshot.ledger, snapshot.version.version, limit)
+
+    def diff(self, a: AsOf = None, b: AsOf = None, *, limit: int = 50) -> changes.Diff:
+        """Compare two versions, tags or dates: by default the newest with the one before."""
+        if limit < 0:
+            raise UsageError("--limit must be 0 or more.")
+        with self._snapshot(b) as snapshot:
+            second = snapshot.version.version
+            if a is None or str(a) == "0":
+                first = second - 1 if a is None else 0
+            else:
+                first = pin_version(snapshot.ledger.versions, a, snapshot.settings.tz).version
+            return changes.diff(snapshot, first, second, limit)
+
+    def tag(self, name: str, version: AsOf = None, *, remove: bool = False) -> dict[str, int]:
+        """Name a version, by default the newest, for use wherever one is asked for."""
+        name = name.strip().casefold()
+        with self._snapshot(version) as snapshot, snapshot.ledger.transaction():
+            versions, number = snapshot.ledger.versions, snapshot.version.version
+            now = versions.tags().get(name)
+            if remove and not now:
+                raise UsageError(f"There is no tag {name!r}; see `longtake log`.")
+            if not _TAG.fullmatch(name):
+                raise UsageError(
+                    "A tag starts with a letter, has up to 80 letters, digits, dots and dashes, "
+                    "and is not like v12."
+                )
+            if not remove and now not in (None, number):
+                raise UsageError(f"The tag {name} is on version {now}; --remove it first.")
+            if remove or not now:
+                versions.tag(name, None if remove else number)
+            return versions.tags()
+
+    def trace(self, id: str, *, as_of: AsOf = None) -> tracing.Trace:
+        """Follow an answer, event, entity or fact down to its frames, files, models and runs."""
+        with self._snapshot(as_of) as snapshot:
+            return tracing.trace(snapshot, id)
+
+    def activity(self) -> Activity | None:
+        """Say what the run that is writing now, in any process, is doing. None if there is none."""
+        return activity(self._folder)

@@ -7,18 +7,37 @@ from pathlib import Path
 
 from memory_schema.ledger.files import Files
 from memory_schema.ledger.identities import Identities
+from memory_schema.ledger.journal import Journal
 from memory_schema.ledger.live import LiveFacts
+from memory_schema.ledger.notes import Notes
 from memory_schema.ledger.parts import Parts
-from memory_schema.ledger.recordings import Recordings
+from memory_schema.ledger.recordings import Recordings, Source, source_from
+from memory_schema.ledger.retention import Holds, Masks
 from memory_schema.ledger.versions import Versions
+
+# Raise this when schema.sql gains a table.
+_SCHEMA = 2
+
+
+def compact(db: sqlite3.Connection) -> None:
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise sqlite3.OperationalError("another program is holding a database of the memory open")
 
 
 class Ledger:
     def __init__(self, path: Path | str) -> None:
         self._db = sqlite3.connect(path, timeout=600, isolation_level=None, check_same_thread=False)
-        if self._db.execute("PRAGMA user_version").fetchone()[0] == 0:
+        self.journal = Journal(self._db)
+        if self._db.execute("PRAGMA user_version").fetchone()[0] < _SCHEMA:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript((Path(__file__).parent / "schema.sql").read_text())
+            with self._db:
+                self.journal.install()
+                self._db.execute(f"PRAGMA user_version = {_SCHEMA}")
+        self.notes = Notes(self._db)
+        self.masks = Masks(self._db)
+        self.holds = Holds(self._db)
         self.versions = Versions(self._db)
         self.files = Files(self._db)
         self.recordings = Recordings(self._db)
@@ -32,11 +51,23 @@ class Ledger:
         with self._db:
             yield
 
-    def scratch_copy(self) -> "Ledger":
-        """Return a copy in memory, on which a run can be rehearsed."""
-        copy = Ledger(":memory:")
+    def source_at(self, recording: str, version: int) -> Source | None:
+        """Return a recording as that version had it: its place in time, and its observations."""
+        row = self.journal.row_at("recordings", recording, version)
+        return source_from(row) if row else None
+
+    def scratch_copy(self, path: Path | str = ":memory:") -> "Ledger":
+        """Return a copy of this instant, which no writer disturbs."""
+        copy = Ledger(path)
         self._db.backup(copy._db)
         return copy
+
+    def faults(self) -> list[str]:
+        return [row[0] for row in self._db.execute("PRAGMA integrity_check") if row[0] != "ok"]
+
+    def compact(self) -> None:
+        """Rewrite the file and empty its log, so that no byte of a deleted row is left."""
+        compact(self._db)
 
     def close(self) -> None:
         self._db.close()

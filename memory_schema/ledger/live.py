@@ -35,6 +35,9 @@ class LiveFacts:
         rows = self._db.execute("SELECT * FROM live WHERE part = ?", (digest,))
         return [Live(*row) for row in rows]
 
+    def all(self) -> Iterable[Live]:
+        return map(Live._make, self._db.execute("SELECT * FROM live"))
+
     def links_to(self, id: str) -> list[Link]:
         return self._db.execute("SELECT * FROM links WHERE target = ?", (id,)).fetchall()
 

@@ -29,6 +29,19 @@ def scopes_over(timeline: str, from_s: float, to_s: float, camera: str = "") -> 
     return [Scope(timeline, slot, camera) for slot in slots]
 
 
+class PartRow(NamedTuple):
+    stage: str
+    scope: Scope
+    digest: str
+    added_in: int | None
+    removed_in: int | None
+
+    def is_held_by(self, version: int) -> bool:
+        if self.added_in is None or self.added_in > version:
+            return False
+        return self.removed_in is None or self.removed_in > version
+
+
 class Parts:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -49,7 +62,8 @@ class Parts:
     def at_version(self, stage: str, version: int) -> list[tuple[Scope, str]]:
         query = (
             "SELECT timeline, slot, camera, digest FROM parts WHERE stage = ?1 AND added_in <= ?2 "
-            "AND (removed_in IS NULL OR removed_in > ?2) ORDER BY timeline, camera, slot"
+            "AND (removed_in IS NULL OR removed_in > ?2) AND digest != '' "
+            "ORDER BY timeline, camera, slot"
         )
         return [(Scope(*row[:3]), row[3]) for row in self._db.execute(query, (stage, version))]
 
@@ -77,6 +91,44 @@ class Parts:
         query = "SELECT stage, timeline, slot, camera, digest FROM parts WHERE added_in IS NULL"
         rows = self._db.execute(query)
         return [(row[0], Scope(*row[1:4]), row[4]) for row in rows if stage in (None, row[0])]
+
+    def all(self, condition: str = "1", *values: object) -> list[PartRow]:
+        """Return the parts of every version, and the drafts."""
+        query = (
+            "SELECT stage, timeline, slot, camera, digest, added_in, removed_in FROM parts "
+            f"WHERE {condition} ORDER BY rowid"
+        )
+        rows = self._db.execute(query, values)
+        return [PartRow(row[0], Scope(*row[1:4]), *row[4:]) for row in rows]
+
+    def rename(self, row: PartRow, digest: str) -> None:
+        query = f"UPDATE parts SET digest = ? WHERE {_SCOPE} AND digest = ? AND added_in IS ?"
+        self._db.execute(query, (digest, row.stage, *row.scope, row.digest, row.added_in))
+
+    def return_to(self, version: int) -> None:
+        """Drop unfinished work, and draft whatever it takes to hold that version's parts again."""
+        self._db.execute("DELETE FROM stale")
+        self._db.execute("DELETE FROM parts WHERE added_in IS NULL")
+        query = "UPDATE parts SET retired = added_in > ? WHERE removed_in IS NULL"
+        self._db.execute(query, (version,))
+        self._db.execute(
+            "INSERT INTO parts (stage, timeline, slot, camera, digest, checked) "
+            "SELECT stage, timeline, slot, camera, digest, 1 FROM parts "
+            "WHERE added_in <= ?1 AND removed_in > ?1",
+            (version,),
+        )
+
+    def freeze(self, scopes: Iterable[Scope]) -> None:
+        """Make these the frozen hours."""
+        self._db.execute("DELETE FROM frozen")
+        self._db.executemany("INSERT OR IGNORE INTO frozen VALUES (?, ?, ?)", scopes)
+
+    def is_frozen(self, scope: Scope) -> bool:
+        return bool(self._db.execute("SELECT (?, ?, ?) IN frozen", scope).fetchone()[0])
+
+    def folded_stages(self) -> set[str]:
+        """Return the stages that work off stale scopes, as against being made whole each run."""
+        return {stage for (stage,) in self._db.execute("SELECT stage FROM recipes")}
 
     def leaving(self) -> list[str]:
         query = "SELECT digest FROM parts WHERE retired AND removed_in IS NULL"

@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from os import fsdecode, fsencode
-from typing import Literal
+from typing import Any, Literal
 
 from memory_schema.facts import Frozen
 from memory_schema.intervals import Interval
@@ -86,6 +86,8 @@ class Source(Frozen):
     observed: str = ""
     recipe: str = ""
     damaged: bool = False
+    # Set by `forget`. The hours of a kept recording are frozen like those of an emptied one.
+    forgotten: Literal["", "kept", "emptied"] = ""
 
     @property
     def to_s(self) -> float:
@@ -118,6 +120,9 @@ class Recordings:
         query = "INSERT OR REPLACE INTO former SELECT id, path FROM recordings WHERE id = ?"
         self._db.execute(query, (id,))
         self._db.execute("DELETE FROM recordings WHERE id = ?", (id,))
+
+    def all(self) -> Iterator[Source]:
+        return self._select("1 ORDER BY timeline, camera, from_s")
 
     def of_device(self, device: str) -> list[Source]:
         return list(self._select("device = ? ORDER BY from_s", device))
@@ -170,4 +175,8 @@ class Recordings:
     def _select(self, condition: str, *values: object) -> Iterator[Source]:
         query = f"SELECT path, body FROM recordings WHERE {condition}"
         for path, body in self._db.execute(query, values).fetchall():
-            yield Source.model_validate(json.loads(body) | {"path": fsdecode(path)})
+            yield source_from({"path": path, "body": body})
+
+
+def source_from(row: dict[str, Any]) -> Source:
+    return Source.model_validate(json.loads(row["body"]) | {"path": fsdecode(row["path"])})

@@ -1,20 +1,48 @@
 """The graph and vector stores that readers query. Both are projections of the record."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
-from memory_schema.delta import Delta
+from memory_schema.delta import STAGE, Delta
+from memory_schema.facts import EDGES, NODES
 from memory_schema.folder import MemoryFolder
+from memory_schema.ids import content_id
 from memory_schema.ledger import Ledger
+from memory_schema.ledger.notes import REWRITTEN_IN
 from memory_schema.settings import EMBEDDED, Settings
 from memory_schema.stores.graph import GraphStore
 from memory_schema.stores.vectors import VectorStore
 
-DELTA_STAGE = "memory_version"
+# Starts the name of the note that says what a store was filled from.
+FILLED = "filled "
+# An empty graph is loaded in transactions of about this many facts.
+_FILL_FACTS = 50_000
 
 StoreT = TypeVar("StoreT", GraphStore, VectorStore)
+
+
+@cache
+def _tables() -> str:
+    fields = {label: list(node.model_fields) for label, node in NODES.items()}
+    return content_id("tables", fields, EDGES)
+
+
+def edition(ledger: Ledger) -> str:
+    """A store of another edition has other tables, or rows since erased. It is emptied."""
+    return f"{_tables()}/{ledger.notes.get(REWRITTEN_IN, 0)}"
+
+
+def remove_embedded(folder: MemoryFolder, kind: str) -> None:
+    """The caller holds the store lock."""
+    if kind == "graph":
+        # The log goes first: replayed into a new database, it would bring rows back.
+        for path in sorted(folder.path.glob(f"{folder.graph_path.name}*"), reverse=True):
+            path.unlink()
+    elif folder.vectors_path.exists():
+        shutil.rmtree(folder.vectors_path)
 
 
 class Stores:
@@ -32,11 +60,20 @@ class Stores:
         if self._settings.graph == EMBEDDED:
             from memory_schema.stores.ladybug import LadybugGraph
 
-            store = LadybugGraph(self._folder.path / "graph.lbug", self._memory_id)
+            with self._renewing("graph") as outdated:
+                if outdated:
+                    remove_embedded(self._folder, "graph")
+            store = LadybugGraph(self._folder.graph_path, self._memory_id)
+            self._stack.callback(store.close)
         else:
             from memory_schema.stores.neo4j import Neo4jGraph
 
-            store = Neo4jGraph(self._settings, self._memory_id)
+            store = self._stack.enter_context(closing(Neo4jGraph(self._settings, self._memory_id)))
+            with self._renewing("graph") as outdated:
+                if outdated:
+                    store.drop()
+        if store.progress() == (0, 0):
+            self._fill(store)
         return self._level(store)
 
     @cached_property
@@ -45,25 +82,60 @@ class Stores:
         if self._settings.vectors == EMBEDDED:
             from memory_schema.stores.qdrant_edge import EdgeVectors
 
-            store = EdgeVectors(self._folder.path / "vectors")
+            with self._renewing("vectors") as outdated:
+                if outdated:
+                    remove_embedded(self._folder, "vectors")
+            store = self._stack.enter_context(closing(EdgeVectors(self._folder.vectors_path)))
         else:
             from memory_schema.stores.qdrant_server import ServerVectors
 
             store = ServerVectors(self._settings, self._memory_id)
+            self._stack.callback(store.close)
+            with self._renewing("vectors") as outdated:
+                if outdated:
+                    store.drop()
         return self._level(store)
 
+    def discard(self) -> None:
+        """Have both stores emptied and filled anew when they are next opened."""
+        for kind in ("graph", "vectors"):
+            self._ledger.notes.put(self._note(kind), "")
+
+    def _note(self, kind: str) -> str:
+        return f"{FILLED}{kind} {getattr(self._settings, kind)}"
+
+    @contextmanager
+    def _renewing(self, kind: str) -> Iterator[bool]:
+        """Say whether the store must be emptied, and note it once that has been done."""
+        wanted = edition(self._ledger)
+        outdated = self._ledger.notes.get(self._note(kind)) != wanted
+        yield outdated
+        if outdated:
+            self._ledger.notes.put(self._note(kind), wanted)
+
+    def _deltas(self, after: int) -> Iterator[Delta]:
+        for version in self._ledger.versions.between(after):
+            yield self._folder.record.get(STAGE, version.delta, Delta)
+
+    def _fill(self, store: GraphStore) -> None:
+        ends = {row.key: delta.version for delta in self._deltas(1) for row in delta.ended}
+        batch: list[Delta] = []
+        for delta in self._deltas(0):
+            batch.append(delta)
+            if sum(len(each.added) for each in batch) >= _FILL_FACTS:
+                store.fill(batch, ends)
+                batch = []
+        if batch:
+            store.fill(batch, ends)
+
     def _level(self, store: StoreT) -> StoreT:
-        self._stack.enter_context(closing(store))
         head = self._ledger.versions.head()
-        wanted = head.version if head else 0
         whole, begun = store.progress()
-        held = min(whole, wanted)
+        held = min(whole, head.version if head else 0)
         if begun > held:
             store.undo_after(held)
-        for number in range(held + 1, wanted + 1):
-            version = self._ledger.versions.get(number)
-            assert version is not None
-            store.apply(self._folder.record.get(DELTA_STAGE, version.delta, Delta))
+        for delta in self._deltas(held):
+            store.apply(delta)
         return store
 
 

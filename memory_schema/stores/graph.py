@@ -1,6 +1,8 @@
 """The Cypher that both graph stores share. Schema and bulk loading are each store's own."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -8,6 +10,27 @@ from memory_schema.delta import FOREVER, Delta
 from memory_schema.facts import EDGES, NODES
 
 Row = dict[str, Any]
+
+
+def rows_of(
+    deltas: Sequence[Delta], ends: Mapping[str, int]
+) -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
+    """Return the nodes by label and the edges by type, with their lifetimes."""
+    nodes: dict[str, list[Row]] = defaultdict(list)
+    edges: dict[str, list[Row]] = defaultdict(list)
+    for delta in deltas:
+        for label, rows in delta.added_nodes().items():
+            nodes[label] += [
+                row | {"added_in": delta.version, "removed_in": ends.get(row["key"], FOREVER)}
+                for row in rows
+            ]
+        for edge in delta.edges:
+            joins = {"source": edge.source_key, "target": edge.target_key}
+            end = min(ends.get(key, FOREVER) for key in joins.values())
+            edges[edge.type].append(
+                joins | {"basis": edge.basis, "added_in": delta.version, "removed_in": end}
+            )
+    return nodes, edges
 
 
 class GraphStore(ABC):
@@ -46,24 +69,24 @@ class GraphStore(ABC):
         return version, version
 
     def apply(self, delta: Delta) -> None:
-        lifetime = {"added_in": delta.version, "removed_in": FOREVER}
         with self._transaction():
             for label, keys in delta.ended_keys().items():
                 if label in NODES:
                     self._end(label, keys, delta.version)
-            for label, rows in delta.added_nodes().items():
-                self._load_nodes(
-                    label, [{**r, "memory": self._memory_id, **lifetime} for r in rows]
-                )
-            for edge in EDGES:
-                rows = [
-                    {"source": e.source_key, "target": e.target_key, "basis": e.basis, **lifetime}
-                    for e in delta.edges
-                    if e.type == edge
-                ]
-                if rows:
-                    self._load_edges(edge, rows)
-            self._set_head(delta.version)
+            self._add([delta], {})
+
+    def fill(self, deltas: Sequence[Delta], ends: Mapping[str, int]) -> None:
+        """Load several versions at once, knowing the version in which each key will end."""
+        with self._transaction():
+            self._add(deltas, ends)
+
+    def _add(self, deltas: Sequence[Delta], ends: Mapping[str, int]) -> None:
+        nodes, edges = rows_of(deltas, ends)
+        for label, rows in nodes.items():
+            self._load_nodes(label, [{**row, "memory": self._memory_id} for row in rows])
+        for edge, rows in edges.items():
+            self._load_edges(edge, rows)
+        self._set_head(deltas[-1].version)
 
     def undo_after(self, version: int) -> None:
         revive = (

@@ -47,6 +47,14 @@ class Neo4jGraph(GraphStore):
                 self.query(f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON (n.memory, n.{field})")
         self.query("CALL db.awaitIndexes()")
 
+    def drop(self) -> None:
+        for label in ("Head", *NODES):
+            self.query(
+                f"MATCH (n:{label} {{memory: $memory}}) "
+                f"CALL {{ WITH n DETACH DELETE n }} IN TRANSACTIONS OF {_BATCH_ROWS} ROWS"
+            )
+        self._create_indexes()
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:

@@ -112,6 +112,8 @@ class Admission:
             if prefix == old.id or repaired or not old.observed:
                 touch(self._ledger, old)
                 self._ledger.recordings.remove(old.id)
+                self._ledger.identities.follow(old.id, source.id)
+                self._ledger.masks.follow(old.id, source.id)
                 # Another copy of footage that was never observed must be taken in again.
                 for copy in () if old.observed else self._ledger.files.copies(old.id):
                     self._ledger.files.forget(copy.path)

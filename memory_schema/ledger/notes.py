@@ -1,0 +1,34 @@
+"""Small values that outlive a run, such as what a killed run had set out to do."""
+
+import json
+import sqlite3
+from typing import Any
+
+# The newest version that rewrote earlier ones. What was derived before it must not be kept.
+REWRITTEN_IN = "rewritten in"
+# The fields of the next version that a command has settled before running the stages.
+INTENT = "intent"
+# Present from the commit of a rewriting until its leftovers are off the disk.
+SWEEP = "sweep"
+# The backups and evidence bundles that were written.
+COPIES = "copies"
+
+
+class Notes:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, name: str, default: Any = None) -> Any:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def starting(self, prefix: str) -> dict[str, Any]:
+        query = "SELECT name, value FROM notes WHERE substr(name, 1, length(?1)) = ?1"
+        rows = self._db.execute(query, (prefix,))
+        return {name.removeprefix(prefix): json.loads(value) for name, value in rows}
+
+    def put(self, name: str, value: Any) -> None:
+        self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
+
+    def remove(self, name: str) -> None:
+        self._db.execute("DELETE FROM notes WHERE name = ?", (name,))

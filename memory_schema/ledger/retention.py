@@ -1,0 +1,130 @@
+"""What must stay out of the memory, and what must stay in it. A rollback changes neither."""
+
+import sqlite3
+from datetime import datetime
+from typing import Literal
+
+from memory_schema.facts import WALL, Frozen
+from memory_schema.intervals import Interval
+from memory_schema.ledger.recordings import Source
+
+
+class Mask(Frozen):
+    """Erased footage, in media time: all of it, one figure in it, or only the words."""
+
+    kind: Literal["everything", "figure", "words"]
+    # Empty for a stretch of a camera's time, whatever files turn up for it.
+    recording: str
+    start_s: float
+    end_s: float
+    # Where media time 0 lay when it was erased.
+    camera: str
+    timeline: str
+    origin_s: float
+    # A figure's path: enough to leave it out of a new indexing, and nothing of its looks.
+    times_s: list[float] = []
+    boxes_xyxy: list[list[float]] = []
+
+    def covers(self, start_s: float, end_s: float | None = None) -> bool:
+        """Say whether it holds this moment, or any of this stretch."""
+        if end_s is None or end_s <= start_s:
+            return self.start_s <= start_s < self.end_s
+        return self.start_s < end_s and start_s < self.end_s
+
+    def laid_on(self, source: Source) -> "Mask | None":
+        """Return it in the media time of another file of its camera, if it falls in that."""
+        shift_s = self.origin_s - source.from_s
+        if not self.covers(-shift_s, source.duration_s - shift_s):
+            return None
+        return self.model_copy(
+            update={
+                "recording": source.id,
+                "origin_s": source.from_s,
+                "start_s": self.start_s + shift_s,
+                "end_s": self.end_s + shift_s,
+                "times_s": [time_s + shift_s for time_s in self.times_s],
+            }
+        )
+
+
+class Masks:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, mask: Mask) -> None:
+        window = mask.origin_s + mask.start_s, mask.origin_s + mask.end_s
+        row = (mask.recording, mask.camera, *window, mask.model_dump_json())
+        self._db.execute("INSERT OR IGNORE INTO masks VALUES (?, ?, ?, ?, ?)", row)
+
+    def of(self, recording: str) -> list[Mask]:
+        return self._select("recording = ?", recording)
+
+    def hides(self, recording: str, at_s: float) -> bool:
+        return any(mask.covers(at_s) for mask in self.of(recording))
+
+    def spans(self, recording: str) -> list[Interval]:
+        """Return the stretches whose pictures show something erased."""
+        return [(mask.start_s, mask.end_s) for mask in self.of(recording) if mask.kind != "words"]
+
+    def inherit(self, source: Source) -> None:
+        """Give a new file the masks of its camera and time: it may be a copy of the footage."""
+        if source.timeline == WALL and not self.of(source.id):
+            condition = "camera = ? AND to_s > ? AND from_s < ?"
+            for mask in self._select(condition, source.camera, source.from_s, source.to_s):
+                if mask.timeline == WALL and (laid := mask.laid_on(source)):
+                    self.add(laid)
+
+    def follow(self, old: str, new: str) -> None:
+        """Carry the masks over to a file that has grown or been repaired."""
+        for mask in self.of(old):
+            self.add(mask.model_copy(update={"recording": new}))
+
+    def _select(self, condition: str, *values: object) -> list[Mask]:
+        rows = self._db.execute(f"SELECT body FROM masks WHERE {condition}", values)
+        return [Mask.model_validate_json(body) for (body,) in rows]
+
+
+class Held(Frozen):
+    camera: str
+    timeline: str
+    from_s: float
+    to_s: float
+    # The files that lay there when the hold was placed. They stay held if their clock is corrected.
+    recordings: list[str]
+
+
+class Hold(Frozen):
+    """Footage that `forget` and `erase` must leave alone."""
+
+    id: str
+    created_at: datetime
+    subject: str
+    note: str
+    footage: list[Held]
+
+    def keeps(self, source: Source) -> bool:
+        return any(
+            source.id in held.recordings
+            or (
+                (held.camera, held.timeline) == (source.camera, source.timeline)
+                and held.from_s < source.to_s
+                and source.from_s < held.to_s
+            )
+            for held in self.footage
+        )
+
+
+class Holds:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def all(self) -> list[Hold]:
+        rows = self._db.execute("SELECT body FROM holds ORDER BY rowid")
+        return [Hold.model_validate_json(body) for (body,) in rows]
+
+    def put(self, hold: Hold) -> None:
+        row = hold.id, hold.model_dump_json()
+        self._db.execute("INSERT OR REPLACE INTO holds VALUES (?, ?)", row)
+
+    def remove(self, id: str) -> None:
+        self._db.execute("DELETE FROM holds WHERE id = ?", (id,))
