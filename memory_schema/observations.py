@@ -90,7 +90,7 @@ class Clip(Frozen):
 
 
 class Gap(Frozen):
-    state: Literal["damaged", "frozen", "black", "never_recorded", "sound_only"]
+    state: Literal["damaged", "frozen", "black", "never_recorded", "sound_only", "erased"]
     start_s: float
     end_s: float
 

@@ -140,8 +140,9 @@ class Parts:
 
     def unfinished_stages(self) -> list[str]:
         """Return the stages that have work left, or drafts that have not passed their checks."""
+        # Hours that are still to be captioned hold up no version.
         query = (
-            "SELECT stage FROM stale UNION "
+            "SELECT stage FROM stale WHERE stage != 'described' UNION "
             "SELECT stage FROM parts WHERE added_in IS NULL AND NOT checked"
         )
         return [stage for (stage,) in self._db.execute(query)]
