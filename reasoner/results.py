@@ -65,6 +65,8 @@ class EventResult(Span):
     entities: list[str]
     description: str
     language: str
+    basis: str = "rule"
+    cameras: list[str] = []
     confidence: float
 
 

@@ -52,6 +52,10 @@ class Outage(LongtakeError):
     """The endpoint could not be reached, or refused the request."""
 
 
+class TooLong(Outage):
+    """The prompt is more than the model's context holds."""
+
+
 class BadReply(LongtakeError):
     """The model answered, but not in the form that was asked for."""
 
@@ -174,18 +178,18 @@ class _Logged(WrapperModel):
         cause = first_line(error)
         if self._endpoint.key:
             cause = cause.replace(self._endpoint.key.get_secret_value(), "***")
-        cure = "check the address, and that the server is running"
+        kind, cure = Outage, "check the address, and that the server is running"
         if isinstance(error, exceptions.ModelAuthenticationError):
             cause, cure = "the key was refused", "check the API key in the environment"
         elif isinstance(error, exceptions.ModelNotFoundError):
             cure = "check the model's name, and that the URL ends in /v1"
         elif isinstance(error, exceptions.ModelContextWindowExceededError):
-            cure = "lower llm_round_tokens, or give the server a longer context"
+            kind, cure = TooLong, "lower llm_round_tokens, or give the server a longer context"
         elif isinstance(error, exceptions.ModelRateLimitError):
             cure = "try again later"
         elif getattr(error, "status_code", None) in (400, 422):
             cure = "if it cannot follow a JSON schema, set llm_replies to tool or text"
-        return Outage(f"The model at {self._endpoint.address} failed ({cause}); {cure}.")
+        return kind(f"The model at {self._endpoint.address} failed ({cause}); {cure}.")
 
 
 def _measure(name: str, messages: list[ModelMessage]) -> dict[str, Any]:
