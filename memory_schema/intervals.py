@@ -1,6 +1,7 @@
 """Arithmetic on stretches of time, each a (start, end) pair in seconds."""
 
 from collections.abc import Collection, Iterable
+from itertools import accumulate
 
 Interval = tuple[float, float]
 # A camera, and a stay in its view.
@@ -54,3 +55,10 @@ def seen_together(first: Iterable[Presence], second: Collection[Presence]) -> bo
         for camera, span in first
         for other, other_span in second
     )
+
+
+def most_at_once(intervals: Iterable[Interval]) -> int:
+    """Return how many share one moment, for longer than a track takes to hand over to the next."""
+    shrunk = ((start, max(end - TOGETHER_S, start + 1e-3)) for start, end in intervals)
+    changes = sorted(change for start, end in shrunk for change in ((start, 1), (end, -1)))
+    return max(accumulate(step for _, step in changes), default=0)

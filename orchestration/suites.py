@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from memory_schema.facts import LONGEST_MACRO_EVENT_S, Embedding, Timed
 from memory_schema.observations import Reason, SampledFrames
+from memory_schema.record import Part
 from memory_schema.vectors import unpack
 from orchestration.stages.release import drafts
 from orchestration.workspace import Workspace
@@ -62,6 +63,9 @@ SUITES: dict[str, dict[str, list[Expect]]] = {
     },
     "episodic_layer": {
         "Event": [*_TIMED, _SURE],
+        "Caption": [*_TIMED, _SURE],
+        "Relation": [_UNIQUE, _SURE],
+        "Revision": [_UNIQUE, _SURE],
         "MacroEvent": [_UNIQUE, between("length_s", 0, LONGEST_MACRO_EVENT_S + 1e-3)],
     },
     "semantic_layer": {"Statistic": [_UNIQUE, between("count", 1), between("total_s", 0)]},
@@ -76,15 +80,28 @@ class Verdict(NamedTuple):
 
 def check(workspace: Workspace, stage: str) -> Verdict:
     """Validate the stage's drafts. Passing is what lets them be published."""
+    if stage == "recordings":
+        sources = workspace.ledger.recordings.unobserved()
+        verdict = _check_rows(stage, (("Source", dict(source)) for source in sources))
+    else:
+        verdict = check_parts(stage, (part for _, part in drafts(workspace, stage)))
+    if not verdict.failures:
+        workspace.ledger.parts.mark_checked(stage)
+    return verdict
+
+
+def check_parts(stage: str, parts: Iterable[Part]) -> Verdict:
+    return _check_rows(stage, _rows(parts))
+
+
+def _check_rows(stage: str, rows: Iterable[tuple[str, Row]]) -> Verdict:
     tables: dict[str, list[Row]] = defaultdict(list)
-    for table, row in _rows(workspace, stage):
+    for table, row in rows:
         if expectations := SUITES[stage].get(table):
             tables[table].append({each.column: row[each.column] for each in expectations})
     failures = [
         failure for table, rows in tables.items() for failure in validate(stage, table, rows)
     ]
-    if not failures:
-        workspace.ledger.parts.mark_checked(stage)
     checked = sum(len(SUITES[stage][table]) for table in tables)
     return Verdict(sum(map(len, tables.values())), checked, failures)
 
@@ -121,11 +138,8 @@ def _context() -> tuple[Any, Callable[[Row], Any]]:
     return gx, asset.add_batch_definition_whole_dataframe("all").get_batch
 
 
-def _rows(workspace: Workspace, stage: str) -> Iterator[tuple[str, Row]]:
-    if stage == "recordings":
-        yield from (("Source", dict(source)) for source in workspace.ledger.recordings.unobserved())
-        return
-    for _, part in drafts(workspace, stage):
+def _rows(parts: Iterable[Part]) -> Iterator[tuple[str, Row]]:
+    for part in parts:
         if isinstance(part, SampledFrames):
             yield from _observation_rows(part)
         for fact in part.facts():

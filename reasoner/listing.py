@@ -1,11 +1,14 @@
 """List what one version holds."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from memory_schema import packs
 from memory_schema.errors import UsageError
 from memory_schema.facts import EVENT_KINDS, Entity, Event, PossiblySame, Sighting, Triple
 from memory_schema.snapshot import Snapshot
 from reasoner.citing import Citer
+from reasoner.layers.subgraph import revised
 from reasoner.lexicon import nouns
 from reasoner.results import Doubt, EntityResult, EntitySighting, EventResult, TripleResult
 
@@ -20,14 +23,20 @@ def labels_for(snapshot: Snapshot, label: str | None) -> list[str]:
     return list(noun.labels)
 
 
-def entities(snapshot: Snapshot, label: str | None) -> list[EntityResult]:
+def entities(
+    snapshot: Snapshot, label: str | None, ids: Sequence[str] | None = None
+) -> list[EntityResult]:
     """Return the entities in the order of their first sightings."""
-    where, labels = "n.label IN $labels", labels_for(snapshot, label)
+    where, values = "n.label IN $labels", {"labels": labels_for(snapshot, label)}
+    doubted: tuple[str, dict[str, list[str]]] = "true", {}
+    if ids is not None:
+        where, values["ids"] = where + " AND n.{} IN $ids", list(ids)
+        doubted = "any(id IN n.entities WHERE id IN $ids)", {"ids": list(ids)}
     with snapshot.reading():
         cite = Citer(snapshot).fields
-        found = {entity.id: entity for entity in snapshot.find(Entity, where, labels=labels)}
-        sightings = snapshot.find(Sighting, where, labels=labels)
-        doubts = snapshot.find(PossiblySame)
+        found = {e.id: e for e in snapshot.find(Entity, where.format("id"), **values)}
+        sightings = snapshot.find(Sighting, where.format("entity"), **values)
+        doubts = snapshot.find(PossiblySame, doubted[0], **doubted[1])
     stays = defaultdict(list)
     others: dict[str, dict[str, Doubt]] = defaultdict(dict)
     for doubt in sorted(doubts, key=lambda doubt: doubt.confidence):
@@ -45,25 +54,33 @@ def entities(snapshot: Snapshot, label: str | None) -> list[EntityResult]:
     ]
 
 
+def event_kinds(snapshot: Snapshot) -> list[str]:
+    patterns = packs.patterns(packs.installed(snapshot.folder.path))
+    return list(dict.fromkeys([*EVENT_KINDS, *(pattern.kind for pattern in patterns)]))
+
+
+def _name(words: str | None) -> str:
+    return "_".join((words or "").lower().replace("-", " ").split())
+
+
 def events(snapshot: Snapshot, kind: str | None) -> list[EventResult]:
-    kinds = list(EVENT_KINDS) if kind is None else [kind.strip().lower()]
-    if kinds[0] not in EVENT_KINDS:
-        raise UsageError(
-            f"There are no events of kind {kind!r}; the kinds are {', '.join(EVENT_KINDS)}."
-        )
+    wanted = _name(kind)
     with snapshot.reading():
         cite = Citer(snapshot).fields
-        found = snapshot.find(Event, "n.kind IN $kinds", kinds=kinds)
-    shown = {"id", "kind", "entities", "description", "language", "confidence"}
+        found = snapshot.find(Event, "$wanted = '' OR n.kind = $wanted", wanted=wanted)
+    if wanted and not found and wanted not in (kinds := event_kinds(snapshot)):
+        raise UsageError(f"There are no events of kind {kind!r}; the kinds are {', '.join(kinds)}.")
+    shown = {"id", "kind", "entities", "description", "language", "confidence", "basis", "cameras"}
     return [EventResult(**cite(event), **event.model_dump(include=shown)) for event in found]
 
 
 def triples(snapshot: Snapshot, predicate: str | None) -> list[TripleResult]:
-    wanted = "_".join((predicate or "").lower().split())
+    wanted = _name(predicate)
     with snapshot.reading():
         cite = Citer(snapshot).fields
         found = snapshot.find(Triple, "$wanted = '' OR n.predicate = $wanted", wanted=wanted)
         stays = {sighting.track: sighting for sighting in snapshot.find(Sighting)}
+        confidences = revised(snapshot, found)
     results = []
     for triple in found:
         subject, other = stays[triple.subject], stays.get(triple.object)
@@ -76,7 +93,7 @@ def triples(snapshot: Snapshot, predicate: str | None) -> list[TripleResult]:
                 object=other and other.entity,
                 value=triple.value or None,
                 description=" | ".join(words),
-                confidence=triple.confidence,
+                confidence=confidences[triple.id],
             )
         )
     return results

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from infra.llm import launch as llm_launch
 from infra.neo4j import launch
 from longtake import Memory
 from tests.command import ask_json
@@ -17,6 +18,8 @@ QDRANT_URL = os.environ.get("LONGTAKE_TEST_QDRANT_URL")
 for name in [name for name in os.environ if name.startswith("LONGTAKE_")]:
     if name != "LONGTAKE_CACHE":
         del os.environ[name]
+# Captions cost seconds each, so the tests that need them ask for them.
+os.environ["LONGTAKE_DESCRIBE"] = "none"
 
 
 def unavailable(message):
@@ -37,6 +40,15 @@ def neo4j(tmp_path_factory):
         unavailable(f"the Neo4j tests need {' and '.join(missing)}")
     with launch.neo4j_server(tmp_path_factory.mktemp("neo4j")) as server:
         yield {"graph": server.url, "graph_password": server.password}
+
+
+@pytest.fixture(scope="session")
+def llm():
+    """The URL of a real server of a small model that reads text and pictures."""
+    if missing := llm_launch.missing_tools():
+        unavailable(f"the language model tests need {missing[0]}")
+    with llm_launch.llm_server() as url:
+        yield url
 
 
 @pytest.fixture(params=["embedded", "servers", *(["qdrant-server"] if QDRANT_URL else [])])

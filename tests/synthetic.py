@@ -1,23 +1,28 @@
 """Memories made from scripted observations, to test the stages after perception."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 
 from longtake import Memory
+from memory_schema.archive_paths import look_up
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger.files import Entry
 from memory_schema.ledger.recordings import Claim, Source
-from memory_schema.observations import Observed, Reading, Sample, Signals, Tracklet
+from memory_schema.observations import Cue, Observed, Reading, Sample, Signals, Tracklet
 from memory_schema.vectors import pack, unit
 from orchestration.archive.devices import Devices
-from orchestration.stages import cameras, extraction, identities, release
+from orchestration.stages import extraction, release
 from orchestration.workspace import open_workspace
 from ray_jobs.extractor import Done
 
+# A Tuesday.
 MIDNIGHT_S = datetime(2026, 5, 5, tzinfo=UTC).timestamp()
 FILE_S = 60
+LABELS = ["person", "car", "truck", "bicycle", "dog", "horse", "suitcase"]
+_STEP_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,83 +34,119 @@ class Actor:
     look: int = 0
     camera: str = "gate"
     lifeless: bool = False
+    height: float = 0.25
+    # In the space of the `embedder` setting.
+    vector_f16: bytes = b""
 
-    def tracklet(self, start_s):
+    def tracklet(self, start_s, file_s):
         times_s, x, y = np.array(self.route).T
-        grid_s = np.arange(start_s, start_s + FILE_S, 0.25)
-        grid_s = grid_s[(grid_s >= times_s[0]) & (grid_s < times_s[-1])]
+        first, last = np.ceil((times_s[[0, -1]] - start_s).clip(0, file_s) / _STEP_S)
+        grid_s = start_s + _STEP_S * np.arange(first, last)
         if not len(grid_s):
             return None
         x, y = np.interp(grid_s, times_s, x), np.interp(grid_s, times_s, y)
         return Tracklet(
             label=self.label,
             times_s=(grid_s - start_s).tolist(),
-            boxes_xyxy=np.c_[x - 0.04, y - 0.25, x + 0.04, y].clip(0, 1).round(4).tolist(),
+            boxes_xyxy=np.c_[x - 0.04, y - self.height, x + 0.04, y].clip(0, 1).round(4).tolist(),
             scores=[0.99] * len(grid_s),
-            until_s=grid_s[-1] + 0.25 - start_s,
+            until_s=grid_s[-1] + _STEP_S - start_s,
             colours_f16=pack(unit(np.eye(64)[self.look % 64] + 0.01)),
             stirred_frames=0 if self.lifeless else 1,
-            vector_f16=b"",
+            vector_f16=self.vector_f16,
             look_f16=b"",
-            crop_quality=0,
+            crop_quality=float(bool(self.vector_f16)),
         )
+
+
+@dataclass(frozen=True)
+class Line:
+    """Words that are spoken."""
+
+    start_s: float
+    end_s: float
+    text: str
+    camera: str = "gate"
 
 
 def walk(start_s, length_s=10, y=0.6, **details):
     return Actor(((start_s, 0.04, y), (start_s + length_s, 0.96, y)), **details)
 
 
-def index(path, actors, starts_s, camera_names=("gate",), **flags):
-    """Add a minute of each camera for each start, in seconds from midnight, and publish."""
+def index(path, script, starts_s, camera_names=("gate",), file_s=FILE_S, file_of=None, **flags):
+    """Add a file of each camera for each start, in seconds from midnight, and publish.
+
+    `script` holds actors and lines. `file_of` gives the path of a real file for an id.
+    """
+    flags = {"sentences": "none"} | flags
+    cast = defaultdict(list)
+    for each in script:
+        span = (
+            (each.route[0][0], each.route[-1][0])
+            if isinstance(each, Actor)
+            else (each.start_s,) * 2
+        )
+        for hour in range(int((span[0] - file_s) // 3600), int(span[1] // 3600) + 1):
+            cast[each.camera, hour].append(each)
     with open_workspace(MemoryFolder(path), {"tz": "UTC", **flags}) as workspace:
+        if any(getattr(each, "vector_f16", b"") for each in script):
+            extraction.pin_models(workspace)
         for camera in camera_names:
-            sources, observed = [], []
-            for start_s in starts_s:
-                id = f"{camera}-{start_s}"
-                clock = datetime.fromtimestamp(MIDNIGHT_S + start_s, UTC).isoformat()
-                claim = Claim(camera=camera, camera_source="path", clock=clock, time_source="path")
-                file = f"/archive/{id}.mp4"
-                sources.append(Source(id=id, path=file, size=1, claim=claim, duration_s=FILE_S))
-                workspace.ledger.files.put(Entry(file, 1, ""), id)
-                observed.append(_observed(id, [a for a in actors if a.camera == camera], start_s))
-            with workspace.ledger.transaction():
-                Devices(workspace).register(sources)
-            placed = {source.id: workspace.ledger.recordings.get(source.id) for source in sources}
-            extraction.keep(
-                workspace,
-                Done(observed, [], ["person", "car", "dog", "suitcase"]),
-                placed,
-                "script",
-            )
-        cameras.refresh(workspace)
-        identities.refresh(workspace)
-        for stage in release.HOURLY:
-            stage.refresh(workspace)
+            # One part of the record for each hour, as the extractor never writes a longer one.
+            for hour in sorted({start_s // 3600 for start_s in starts_s}):
+                own = [start_s for start_s in starts_s if start_s // 3600 == hour]
+                _add(workspace, camera, cast[camera, hour], own, file_s, file_of)
+        release.build_layers(workspace)
         for stage in release.OUTPUTS:
             workspace.ledger.parts.mark_checked(stage)
         release.release(workspace, "")
     return Memory(path, **flags)
 
 
-def _observed(id, actors, start_s):
-    size = {"width_px": 640, "height_px": 480, "frame_rate": 4}
+def _add(workspace, camera, script, starts_s, file_s, file_of):
+    sources, observed = [], []
+    for start_s in starts_s:
+        id = f"{camera}-{start_s}"
+        clock = datetime.fromtimestamp(MIDNIGHT_S + start_s, UTC).isoformat()
+        claim = Claim(camera=camera, camera_source="path", clock=clock, time_source="path")
+        entry = look_up(file_of(id)) if file_of else Entry(f"/archive/{id}.mp4", 1, "")
+        sources.append(
+            Source(id=id, path=entry.path, size=entry.size, claim=claim, duration_s=file_s)
+        )
+        workspace.ledger.files.put(entry, id)
+        observed.append(_observed(id, script, start_s, file_s))
+    with workspace.ledger.transaction():
+        Devices(workspace).register(sources)
+    placed = {source.id: workspace.ledger.recordings.get(source.id) for source in sources}
+    extraction.keep(workspace, Done(observed, [], LABELS), placed, "script")
+
+
+def _observed(id, script, start_s, file_s):
+    size = {"width_px": 640, "height_px": 480, "frame_rate": 1 / _STEP_S}
+    actors = (each for each in script if isinstance(each, Actor))
+    tracklets = [tracklet for actor in actors if (tracklet := actor.tracklet(start_s, file_s))]
+    times_s = {0.0, *(time_s for each in tracklets for time_s in (*each.times_s, each.until_s))}
     return Observed(
         recording=id,
         reading=Reading(
-            duration_s=FILE_S,
-            pictured_s=FILE_S,
+            duration_s=file_s,
+            pictured_s=file_s,
             **size,
             gaps=[],
             damage="",
             cues=[],
             signals=Signals(),
         ),
-        samples=[Sample(at_s=s, reason="motion", checksum=0) for s in np.arange(0, FILE_S, 0.25)],
-        tracklets=[tracklet for actor in actors if (tracklet := actor.tracklet(start_s))],
+        samples=[Sample(at_s=s, reason="motion", checksum=0) for s in sorted(times_s - {file_s})],
+        tracklets=tracklets,
         scenes=[],
         glances=[],
         clips=[],
-        speech=[],
+        speech=[
+            Cue(start_s=each.start_s - start_s, end_s=each.end_s - start_s, text=each.text)
+            for each in script
+            if isinstance(each, Line) and 0 <= each.start_s - start_s < file_s
+        ],
         handover=None,
     )
 

@@ -1,7 +1,86 @@
-"""Calls that read the upper layers."""
+"""Calls on the episodic and semantic layers."""
 
-from longtake.api.base import Base
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from longtake.api.base import AsOf, Base, Location
+from longtake.reports import IndexReport
+from memory_schema import packs
+from memory_schema.errors import UsageError
+from memory_schema.facts import ROOT, Concept
+from memory_schema.moments import parse_moment
+from memory_schema.record import write_whole
+from reasoner.layers.anomalies import Anomalies, anomalies
+from reasoner.layers.norms import Habit, camera_named, concepts, habits
+from reasoner.layers.story import StoryNode, story
+from reasoner.layers.subgraph import Subgraph, subgraph
+
+if TYPE_CHECKING:
+    from orchestration.workspace import Workspace
+
+_MAX_ANOMALIES = 10_000
 
 
 class Story(Base):
-    pass
+    def story(self, node: str = ROOT, depth: int | None = None, *, as_of: AsOf = None) -> StoryNode:
+        """Return the tree below a chapter. Without a depth, as much as can be read at a glance."""
+        with self._reader.open(as_of) as reasoner:
+            return story(reasoner.snapshot, node, depth)
+
+    def subgraph(self, macro_event: str, *, as_of: AsOf = None) -> Subgraph:
+        with self._reader.open(as_of) as reasoner:
+            return subgraph(reasoner.snapshot, macro_event)
+
+    def anomalies(
+        self,
+        limit: int = 30,
+        *,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        cameras: Sequence[str] = (),
+        as_of: AsOf = None,
+    ) -> Anomalies:
+        """Rank the events that conflict with what is usual, the most surprising first."""
+        if not 1 <= limit <= _MAX_ANOMALIES:
+            raise UsageError(f"--limit must be from 1 to {_MAX_ANOMALIES}.")
+        with self._reader.open(as_of) as reasoner:
+            snapshot = reasoner.snapshot
+            tz = snapshot.settings.tz
+            start_s = parse_moment(str(since), tz).timestamp() if since else -1e18
+            end_s = parse_moment(str(until), tz, end_of_day=True).timestamp() if until else 1e18
+            window = (start_s, end_s) if since or until else None
+            names = [camera_named(snapshot, name) for name in cameras]
+            return anomalies(snapshot, limit, window, names)
+
+    def norms(self, camera: str | None = None, *, as_of: AsOf = None) -> list[Habit]:
+        """Return what is usual at each camera, with the support for it."""
+        with self._reader.open(as_of) as reasoner, reasoner.snapshot.reading():
+            return habits(reasoner.snapshot, camera)
+
+    def concepts(self, term: str, *, as_of: AsOf = None) -> list[Concept]:
+        """Return what common sense says of a term."""
+        with self._reader.open(as_of) as reasoner:
+            return concepts(reasoner.snapshot, term)
+
+    def learn(self, source: Location) -> IndexReport:
+        """Add a domain pack, by its shipped name or TOML file, or import a ConceptNet dump."""
+        path = packs.SHIPPED.get(os.fspath(source).lower(), Path(source).expanduser())
+        if not path.is_file():
+            raise UsageError(f"{path} is no file, nor a shipped pack ({', '.join(packs.SHIPPED)}).")
+        is_pack = path.suffix.lower() == ".toml"
+        if is_pack:
+            packs.read_pack(path)
+
+        def record(workspace: "Workspace") -> None:
+            from orchestration.stages.concepts import import_dump
+
+            if is_pack:
+                write_whole(self.path / packs.FOLDER / f"{path.stem}.toml", path.read_bytes())
+            else:
+                import_dump(workspace, path)
+
+        self._folder.create()
+        return self._correct(f"learn {path.name}", record)

@@ -1,3 +1,124 @@
-"""The commands that read the upper layers."""
+"""The commands on the episodic and semantic layers."""
 
-COMMANDS = ()
+import textwrap
+from collections.abc import Iterator
+from typing import Annotated
+
+from reasoner.layers.anomalies import Anomalies
+from reasoner.layers.story import StoryNode
+from reasoner.layers.subgraph import Subgraph
+from typer import Argument, Option
+
+from longtake.cli.options import Call, reads, writes
+from longtake.cli.output import progress_bar, span_cells, table
+from memory_schema.durations import player_time, spoken_duration
+from memory_schema.facts import ROOT
+
+_WIDTH = 100
+
+
+@reads
+def story(
+    call: Call,
+    node: Annotated[str, Argument(help="Start from this chapter's id, or a date.")] = ROOT,
+    depth: Annotated[int | None, Option(min=0, help="Levels to show below it.")] = None,
+) -> None:
+    """Tell what happened: days, super events and macro events, as a tree."""
+    call.show(call.memory().story(node, depth, as_of=call.as_of), _tree)
+
+
+def _tree(node: StoryNode, indent: str = "", told: str = "") -> Iterator[str]:
+    when = ""
+    if span := node.span:
+        length = spoken_duration(span.end_s - span.start_s)
+        when = span.time[11:19] if span.time else player_time(span.start_s)
+        when = f"{when} ({length}) {', '.join(node.cameras[:4])}: "
+    hidden = f", {node.child_count} below" if node.child_count > len(node.children) else ""
+    mark = ", by a model" if node.basis == "model" else ""
+    if node.level == "event":
+        yield f"{indent}{when}{node.summary}"
+        return
+    yield f"{indent}{when}{node.title}  [{node.id}{hidden}{mark}]"
+    # A chapter with one child has that child's summary.
+    lines = [node.summary] * (node.summary not in told)
+    lines += [f"Themes: {', '.join(node.themes)}."] * bool(node.themes)
+    for line in lines:
+        yield from textwrap.wrap(
+            line, _WIDTH, initial_indent=f"{indent}  ", subsequent_indent=f"{indent}  "
+        )
+    for child in node.children:
+        yield from _tree(child, f"{indent}    ", node.summary)
+
+
+@reads
+def subgraph(call: Call, macro_event: Annotated[str, Argument(help="An id from `story`.")]) -> None:
+    """Show a macro event's entities, micro events and edges."""
+
+    def lines(graph: Subgraph) -> Iterator[str]:
+        names = {node.id: f"{at}. {node.name}" for at, node in enumerate(graph.nodes, 1)}
+        yield graph.summary
+        yield from table([[node.kind or node.type, names[node.id]] for node in graph.nodes])
+        for edge in graph.edges:
+            target = names[edge.target] if edge.target else edge.value
+            known = f"{edge.basis}, {edge.confidence:.2f}"
+            yield f"{names[edge.source]} | {edge.predicate} | {target}  ({known})"
+
+    call.show(call.memory().subgraph(macro_event, as_of=call.as_of), lines)
+
+
+@reads
+def anomalies(
+    call: Call,
+    limit: int = 30,
+    since: Annotated[str | None, Option(metavar="DATE")] = None,
+    until: Annotated[str | None, Option(metavar="DATE")] = None,
+    camera: Annotated[list[str] | None, Option(metavar="NAME")] = None,
+) -> None:
+    """Rank the events that conflict with what is usual, and say why."""
+
+    def lines(found: Anomalies) -> Iterator[str]:
+        for each in found.anomalies:
+            yield "  ".join([f"{each.score:4.1f}", each.description, *span_cells(each)])
+            yield from (f"      {reason}" for reason in each.reasons)
+        yield found.text
+
+    wanted = call.memory().anomalies(
+        limit, since=since, until=until, cameras=camera or (), as_of=call.as_of
+    )
+    call.show(wanted, lines)
+
+
+@reads
+def norms(call: Call, camera: Annotated[str | None, Option(metavar="NAME")] = None) -> None:
+    """Show what is usual at each camera, and on how many observations that rests."""
+    call.show(
+        call.memory().norms(camera, as_of=call.as_of),
+        lambda found: table(
+            [[h.camera, h.kind, h.support, h.text] for h in found], "No statistics."
+        ),
+    )
+
+
+@reads
+def concepts(call: Call, term: str) -> None:
+    """Show what common sense says of a term, such as van."""
+    call.show(
+        call.memory().concepts(term, as_of=call.as_of),
+        lambda found: table(
+            [[c.subject, c.relation, c.object, c.source] for c in found], "Nothing."
+        ),
+    )
+
+
+@writes
+def learn(
+    call: Call,
+    source: Annotated[str, Argument(help="shop, home, a pack's TOML file, or a ConceptNet dump.")],
+) -> None:
+    """Add a domain pack or common sense, in a new version, with no inference."""
+    with progress_bar():
+        report = call.memory().learn(source)
+    call.show(report, lambda done: [f"Learned. The memory is at version {done.version}."])
+
+
+COMMANDS = (story, subgraph, anomalies, norms, concepts, learn)

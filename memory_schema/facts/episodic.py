@@ -7,11 +7,12 @@ from memory_schema.facts.base import Fact, Grounded, Timed
 LONGEST_MACRO_EVENT_S = 600.0
 ROOT = "root"
 
-# The kinds that perception gives. Patterns add theirs, such as `visit` and `meeting`.
-EVENT_KINDS = ("enter", "exit", "fall", "fight", "speech", "text")
+# The kinds that perception gives; `action` is a vision model's. Patterns add theirs.
+EVENT_KINDS = ("enter", "exit", "fall", "fight", "speech", "text", "action")
 
 CAUSAL = ("causes", "enables", "prevents")
 Family = Literal["spatial_attribute", "subject_object", "temporal_causal"]
+ElementKind = Literal["person", "object", "place", "group", "text"]
 
 
 class Event(Timed, Grounded):
@@ -45,7 +46,7 @@ class Element(Grounded):
     edges = {"ELEMENT_OF": ("macro_event", "MacroEvent")}
 
     macro_event: str
-    kind: Literal["person", "object", "place", "group", "text"]
+    kind: ElementKind
     name: str
     tracks: list[str] = []
 

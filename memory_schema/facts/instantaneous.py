@@ -5,7 +5,7 @@ from typing import Literal
 from memory_schema.facts.base import Basis, Fact, Grounded, Placed, Timed
 
 CoverageState = Literal[
-    "indexed", "sound_only", "damaged", "frozen", "black", "waiting", "never_recorded"
+    "indexed", "sound_only", "damaged", "frozen", "black", "waiting", "never_recorded", "erased"
 ]
 
 
@@ -126,10 +126,10 @@ class Sighting(Timed):
 
 
 class Embedding(Fact):
-    """The vector of a track or keyframe. Vectors of different spaces are never compared."""
+    """The vector of a track, a keyframe or words. Different spaces are never compared."""
 
     subject: str
-    kind: Literal["track", "keyframe"]
+    kind: Literal["track", "keyframe", "words"]
     camera: str
     label: str
     space: str

@@ -4,6 +4,14 @@ from typing import Literal
 
 from memory_schema.facts.base import Fact
 
+# An entity that turns up this soon after it left another view came from there.
+ROUTE_S = 1800
+
+
+def doubling(length_s: float) -> int:
+    """Return the bucket of a stay: n holds those from 2**n seconds up to twice that."""
+    return max(int(length_s), 1).bit_length() - 1
+
 
 class Statistic(Fact):
     """What one camera saw in one hour. Rows add up over any longer period.

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, PositiveFloat, SecretStr, ValidationError
 
+from memory_schema import packs
 from memory_schema.errors import UsageError
 from memory_schema.settings.cameras import CameraSettings
-from memory_schema.settings.kinds import OFF, Group, NamePattern, StoreAddress, ZoneName
+from memory_schema.settings.kinds import OFF, Group, NamePattern, StoreAddress, ZoneName, explain
 from memory_schema.settings.perception import MODEL_ROLES, Perception, Tracking
 from memory_schema.settings.reasoning import Reasoning
-from memory_schema.settings.story import Story
+from memory_schema.settings.story import Describing, Semantics, Story
 from memory_schema.settings.upkeep import Upkeep
 
 __all__ = [
@@ -32,7 +33,7 @@ EMBEDDED = "embedded"
 GroupT = TypeVar("GroupT", bound=Group)
 
 
-class Settings(Perception, Tracking, Story, Reasoning, Upkeep):
+class Settings(Perception, Tracking, Story, Describing, Semantics, Reasoning, Upkeep):
     tz: ZoneName | None = None
     cameras: dict[str, CameraSettings] = {}
     pattern: NamePattern | None = None
@@ -80,10 +81,9 @@ def load_settings(
     }
     given = {name: value for name, value in (flags or {}).items() if value is not None}
     try:
-        return Settings.model_validate({**remembered, **written, **environment, **given})
+        settings = Settings.model_validate({**remembered, **written, **environment, **given})
     except ValidationError as error:
-        problem = error.errors()[0]
-        name = ".".join(map(str, problem["loc"]))
-        cause = "there is no such setting" if problem["type"] == "extra_forbidden" else None
-        cause = cause or problem["msg"].removeprefix("Value error, ")
-        raise UsageError(f"Setting {name}: {cause}.") from None
+        raise UsageError(f"Setting {explain(error, 'setting')}.") from None
+    domains = packs.installed(toml.parent)
+    actions = [*settings.action_labels, *(action for pack in domains for action in pack.actions)]
+    return settings.model_copy(update={"action_labels": list(dict.fromkeys(actions))})

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
 )
 
 from memory_schema.durations import parse_duration_s
@@ -53,6 +54,14 @@ StoreAddress = Annotated[str, AfterValidator(_store_address)]
 NamePattern = Annotated[str, AfterValidator(_name_pattern)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[list[tuple[float, float]], Field(min_length=3)]
+
+
+def explain(error: ValidationError, what: str) -> str:
+    """Say which value is wrong and why, for the first that is."""
+    problem = error.errors()[0]
+    cause = problem["msg"].removeprefix("Value error, ")
+    cause = f"there is no such {what}" if problem["type"] == "extra_forbidden" else cause
+    return f"{'.'.join(map(str, problem['loc']))}: {cause}"
 
 
 class Group(BaseModel):

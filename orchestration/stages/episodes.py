@@ -1,160 +1,127 @@
-"""The `episodic_layer` stage: arrivals and departures, and the episodes that hold them."""
+"""The `episodic_layer` stage: events, and the macro events that hold them."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_schema.durations import spoken_duration
-from memory_schema.facts import LONGEST_MACRO_EVENT_S, Event, Frozen, MacroEvent, Sighting
-from memory_schema.ids import content_id
+from memory_schema import packs
+from memory_schema.facts import Caption, Element, Event, MacroEvent, Relation, Revision
 from memory_schema.ledger.parts import Scope
-from memory_schema.wording import counted
-from orchestration.stages import entities, views
+from memory_schema.packs.model import HORIZON_S
+from memory_schema.settings import Story
 from orchestration.stages.fold import HourPart, Stage
+from orchestration.story.gist import Gist
+from orchestration.story.hour import Hour, Resume, Unfinished
+from orchestration.story.macros import Macro, Placed, macro
+from orchestration.story.segmenting import STEP_S, Segment, Segmenter
+from orchestration.story.strands import during
+from orchestration.story.telling import Telling
+from orchestration.view.footage import placed, source_at
 from orchestration.workspace import Workspace
-
-
-class Presence(Frozen):
-    """A track that is active in a view for a while."""
-
-    camera: str
-    track: str
-    label: str
-    from_s: float
-    to_s: float
-
-
-class Unfinished(Frozen):
-    """A presence in an episode that may go on, or an event with tracks that have not ended."""
-
-    presence: Presence | None = None
-    event: Event | None = None
-    awaited: list[str] = []
 
 
 class EpisodicLayer(HourPart):
     events: list[Event]
-    episodes: list[MacroEvent]
+    revisions: list[Revision]
+    captions: list[Caption]
+    macro_events: list[MacroEvent]
+    # One for each macro event.
+    gists: list[Gist]
+    elements: list[Element]
+    relations: list[Relation]
     open: list[Unfinished] = []
 
 
-def build(workspace: Workspace, scope: Scope, carried: list[Unfinished]) -> EpisodicLayer:
-    fused = entities.STAGE.current(workspace, scope)
-    sightings = fused.sightings if fused else []
-    events = [event for sighting in sightings for event in _crossings(workspace, sighting)]
-    pending = [(each.event, each.awaited) for each in carried if each.event]
-    by_camera = defaultdict(list)
-    for presence in filter(None, (each.presence for each in carried)):
-        by_camera[presence.camera].append(presence)
-    for view in views.STAGE.in_slot(workspace, scope):
-        pending += [(each.event, each.event.tracks) for each in view.happenings]
-        by_camera[view.camera] += [
-            Presence(
-                camera=view.camera, track=p.track, label=p.label, from_s=p.times_s[0], to_s=p.to_s
-            )
-            for p in view.paths
-            if p.moved
-        ]
+def open_end_s(workspace: Workspace) -> float:
+    """Return how much of an hour's end stays open, as a track may yet turn out to go on."""
+    return max(workspace.settings.hidden_still_s, HORIZON_S) + STEP_S
 
-    episodes, unfinished = [], []
-    owners = {sighting.track: sighting.entity for sighting in sightings}
-    for event, awaited in pending:
-        known = {*event.entities, *(owners[track] for track in awaited if track in owners)}
-        event = event.model_copy(
-            update={"entities": sorted(known), "subjects": sorted(known), "cameras": [event.camera]}
-        )
-        if awaited := [track for track in awaited if track not in owners]:
-            unfinished.append(Unfinished(event=event, awaited=awaited))
+
+def build(workspace: Workspace, scope: Scope, left_open: list[Unfinished]) -> EpisodicLayer:
+    carried = left_open[0] if left_open else Unfinished()
+    hour = Hour(workspace, scope, carried)
+    settled_s = scope.window[1] - open_end_s(workspace)
+
+    def where(camera: str, time_s: float) -> dict[str, Any]:
+        return placed(source_at(workspace, camera, scope.timeline, time_s), time_s)
+
+    macros: list[Macro] = []
+    resumes: dict[str, Resume] = {}
+    for scene in sorted(set(hour.scenes.values())):
+        cameras = sorted(camera for camera, own in hour.scenes.items() if own == scene)
+        for segment, telling, told in _tellings(workspace, hour, carried, cameras):
+            start_s, end_s = segment.span
+            if end_s > settled_s:
+                resumes |= {c: Resume(camera=c, at_s=start_s, cut=segment.cut) for c in cameras}
+                break
+            camera = told.camera if told else _first_camera(telling)
+            macros.append(macro(telling, segment.cut, where(camera, start_s), told))
+
+    def goes_on(camera: str, to_s: float) -> bool:
+        return camera in resumes and to_s > resumes[camera].at_s
+
+    events, revisions, happenings, waiting = [], list[Revision](), [], []
+    for each in (*carried.waiting, *hour.happenings):
+        unsettled = each.to_s > settled_s or goes_on(each.cameras[0], each.to_s)
+        if unsettled and each not in carried.waiting:
+            happenings.append(each)
+        elif all(hour.cast[track].entity for track in each.tracks):
+            events.append(each.event(hour.cast, where(each.cameras[0], each.from_s)))
+            revisions += each.revisions()
         else:
-            events.append(event)
-    pause_s = workspace.settings.episode_pause_s
-    for camera in sorted(by_camera):
-        for group in _groups(by_camera[camera], pause_s):
-            if _end_s(group) + pause_s > scope.window[1]:
-                unfinished += [Unfinished(presence=presence) for presence in group]
-            else:
-                episodes.append(_episode(workspace, scope.timeline, group))
-    return EpisodicLayer(events=events, episodes=episodes, open=unfinished)
+            waiting.append(each)
 
-
-STAGE = Stage(
-    "episodic_layer", 1, EpisodicLayer, build, lambda workspace: workspace.settings.episode_pause_s
-)
-
-
-def _at(workspace: Workspace, camera: str, timeline: str, time_s: float) -> dict[str, Any]:
-    """Return the fields that place a fact at this moment of a camera."""
-    # A stay may bridge a hole in the footage; a moment in one is cited by the file before it.
-    window = time_s - workspace.settings.hidden_still_s - workspace.settings.hidden_s, time_s + 1e-3
-    found = workspace.ledger.recordings.during(camera, timeline, (time_s, window[1]))
-    found = [s for s in found if s.observed] or workspace.ledger.recordings.during(
-        camera, timeline, window
+    cues = [cue for cue in hour.cues if cue.unfinished or cue.to_s > scope.window[1] - HORIZON_S]
+    strands = [strand for strand in hour.strands if goes_on(strand.camera, strand.to_s)]
+    needed = {track for own in (cues, happenings, waiting) for each in own for track in each.tracks}
+    needed.update(strand.track for strand in strands)
+    unfinished = Unfinished(
+        cast=[p for track, p in sorted(hour.cast.items()) if track in needed or not p.entity],
+        cues=cues,
+        strands=strands,
+        accounts=[told for told in hour.accounts if goes_on(told.camera, told.span[1])],
+        resumes=list(resumes.values()),
+        happenings=happenings,
+        waiting=waiting,
     )
-    observed = [source for source in found if source.observed]
-    source = next((s for s in observed if s.to_s > time_s), observed[-1])
-    media_s = round(min(max(time_s - source.from_s, 0), source.duration_s), 4)
-    place = {"camera": camera, "timeline": timeline, "from_s": time_s}
-    return {**place, "recording": source.id, "media_s": media_s}
-
-
-def _crossings(workspace: Workspace, sighting: Sighting) -> Iterator[Event]:
-    """Each event spans the second in which the thing is at the threshold, still in view."""
-    last_second_s = round(max(sighting.to_s - 1, sighting.from_s), 4)
-    for kind, seen, verb, from_s in (
-        ("enter", sighting.entered, "comes into view", sighting.from_s),
-        ("exit", sighting.exited, "leaves the view", last_second_s),
-    ):
-        if seen:
-            yield Event(
-                id=content_id("event", kind, sighting.track),
-                kind=kind,
-                entities=[sighting.entity],
-                subjects=[sighting.entity],
-                cameras=[sighting.camera],
-                basis="observed",
-                tracks=[sighting.track],
-                description=f"{sighting.description} {verb}",
-                confidence=sighting.confidence,
-                to_s=min(round(from_s + 1, 4), sighting.to_s),
-                **_at(workspace, sighting.camera, sighting.timeline, from_s),
-            )
-
-
-def _end_s(group: list[Presence]) -> float:
-    return max(presence.to_s for presence in group)
-
-
-def _groups(presences: list[Presence], pause_s: float) -> Iterator[list[Presence]]:
-    """Split at each pause, and at the longest length; a presence may then be in two groups."""
-    waiting = sorted(presences, key=lambda p: (p.from_s, p.track), reverse=True)
-    while waiting:
-        limit_s = waiting[-1].from_s + LONGEST_MACRO_EVENT_S
-        group, later, reached_s = [], [], waiting[-1].from_s
-        while (
-            waiting and waiting[-1].from_s <= reached_s + pause_s and waiting[-1].from_s < limit_s
-        ):
-            presence = waiting.pop()
-            reached_s = max(reached_s, presence.to_s)
-            group.append(presence.model_copy(update={"to_s": min(presence.to_s, limit_s)}))
-            if presence.to_s > limit_s:
-                later.append(presence.model_copy(update={"from_s": limit_s}))
-        waiting += reversed(later)
-        yield group
-
-
-def _episode(workspace: Workspace, timeline: str, group: list[Presence]) -> MacroEvent:
-    first, to_s = group[0], _end_s(group)
-    labels = {presence.track: presence.label for presence in group}
-    cast = ", ".join(counted(n, label) for label, n in Counter(labels.values()).most_common(4))
-    return MacroEvent(
-        title=cast,
-        cameras=[first.camera],
-        events=[],
-        place="",
-        cut="quiet",
-        id=content_id("episode", first.track, first.from_s),
-        tracks=sorted(labels),
-        summary=f"{cast} in view over {spoken_duration(to_s - first.from_s)}",
-        to_s=to_s,
-        **_at(workspace, first.camera, timeline, first.from_s),
+    return EpisodicLayer(
+        events=events,
+        revisions=revisions,
+        captions=hour.captions,
+        macro_events=[each.node for each in macros],
+        gists=[each.gist for each in macros],
+        elements=[element for each in macros for element in each.elements],
+        relations=[relation for each in macros for relation in each.relations],
+        open=[unfinished] if unfinished != Unfinished() else [],
     )
+
+
+def _tellings(
+    workspace: Workspace, hour: Hour, carried: Unfinished, cameras: list[str]
+) -> Iterator[tuple[Segment, Telling, Placed | None]]:
+    strands = [strand for strand in hour.strands if strand.camera in cameras]
+    happenings = [each for each in hour.happenings if each.cameras[0] in cameras]
+    accounts = {told.span: told for told in hour.accounts if told.camera in cameras}
+    triples_s = [t.from_s for view in hour.views if view.camera in cameras for t in view.triples]
+    resumed = ((each.at_s, each.cut) for each in carried.resumes if each.camera in cameras)
+    segmenter = Segmenter(strands, happenings, triples_s, hour.cast, workspace.settings)
+    for segment in segmenter.segments(accounts, *min(resumed, default=(hour.start_s, "quiet"))):
+        start_s, end_s = segment.span
+        ending = [each for each in happenings if start_s < each.to_s <= end_s + 1e-3]
+        telling = Telling(segment.span, during(strands, segment.span), ending, hour.cast)
+        yield segment, telling, accounts.get(segment.span)
+
+
+def _first_camera(telling: Telling) -> str:
+    """Return a camera that has footage at the start."""
+    starts = [
+        (s.from_s, s.camera) for s in telling.strands if s.kind in ("cast", "words", "change")
+    ]
+    return min([*starts, *((h.from_s, h.cameras[0]) for h in telling.happenings)])[1]
+
+
+def _recipe(workspace: Workspace) -> object:
+    domains = [(p.patterns, p.concepts) for p in packs.installed(workspace.folder.path)]
+    return workspace.settings.only(Story), packs.builtin(), domains
+
+
+STAGE = Stage("episodic_layer", 2, EpisodicLayer, build, _recipe)

@@ -15,7 +15,10 @@ from memory_schema.record import Part
 from memory_schema.settings import Tracking
 from orchestration.workspace import Workspace
 
-ORDER = ("view_triples", "global_entities", "episodic_layer", "semantic_layer")
+ORDER = ("view_triples", "global_entities", "episodic_layer", "story", "semantic_layer")
+# The hours that are yet to be put into words. They hold up no version.
+UNDESCRIBED = "described"
+WHOLE = Scope("", 0)
 
 
 class HourPart(Part):
@@ -75,9 +78,9 @@ class Stage(Generic[HourPartT]):
                     ledger.parts.mark_stale(self.name, [scope.shifted(1)])
 
 
-def put_whole(workspace: Workspace, stage: str, part: Part | None) -> None:
+def put_whole(workspace: Workspace, stage: str, part: Part | None, scope: Scope = WHOLE) -> None:
     """Replace a small table that belongs to no hour. Its types are all the check that it needs."""
-    ledger, scope = workspace.ledger, Scope("", 0)
+    ledger = workspace.ledger
     digest = workspace.folder.record.put(stage, part) if part else None
     if digest != ledger.parts.current(stage, scope):
         with ledger.transaction():

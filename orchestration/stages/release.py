@@ -8,13 +8,16 @@ from memory_schema.ledger.versions import Version
 from memory_schema.observations import SampledFrames
 from memory_schema.publishing import publish
 from memory_schema.record import Part
+from orchestration.describing.record import ARRANGED, DESCRIBED, Arranged, Described
 from orchestration.stages import (
     cameras,
+    concepts,
     entities,
     episodes,
     extraction,
     identities,
     semantics,
+    story,
     views,
 )
 from orchestration.workspace import Workspace
@@ -24,8 +27,24 @@ OUTPUTS: dict[str, type[Part]] = {
     extraction.STAGE: SampledFrames,
     cameras.STAGE: cameras.Cameras,
     identities.STAGE: identities.Identities,
+    DESCRIBED: Described,
+    ARRANGED: Arranged,
+    story.STAGE: story.StoryOfDay,
+    story.ROOT_STAGE: story.StoryRoot,
+    concepts.STAGE: concepts.Concepts,
+    concepts.IMPORTED: concepts.Concepts,
     **{stage.name: stage.output for stage in HOURLY},
 }
+
+
+def build_layers(workspace: Workspace) -> None:
+    """Bring every stage after perception up to date, as the index job does asset by asset."""
+    cameras.refresh(workspace)
+    identities.refresh(workspace)
+    for stage in HOURLY:
+        stage.refresh(workspace)
+    story.refresh(workspace)
+    concepts.refresh(workspace)
 
 
 def drafts(workspace: Workspace, stage: str) -> Iterator[tuple[str, Part]]:
@@ -36,6 +55,8 @@ def drafts(workspace: Workspace, stage: str) -> Iterator[tuple[str, Part]]:
 def release(workspace: Workspace, run_id: str) -> Version | None:
     """Return the new version, or None if no fact has changed."""
     ledger, settings = workspace.ledger, workspace.settings
+    story.refresh(workspace)
+    concepts.refresh(workspace)
     if unfinished := ledger.parts.unfinished_stages():
         raise LongtakeError(
             f"Nothing was published, because {', '.join(unfinished)} has not finished or not "

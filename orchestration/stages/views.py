@@ -19,12 +19,14 @@ from memory_schema.facts import (
 )
 from memory_schema.ids import content_id
 from memory_schema.ledger.parts import Scope
+from memory_schema.packs import installed
+from memory_schema.packs.model import Pack
 from orchestration.stages.fold import HourPart, Stage
 from orchestration.view import places, relations, words
 from orchestration.view.actions import Actions, Happening
 from orchestration.view.clips import scored_actions
 from orchestration.view.footage import Footage
-from orchestration.view.looks import is_lifeless, looks_of
+from orchestration.view.looks import finer_labels, is_lifeless, looks_of
 from orchestration.view.relations import Statement
 from orchestration.view.stitching import is_at_rest
 from orchestration.view.tracks import follow
@@ -63,8 +65,8 @@ class ViewTriples(HourPart):
     tracks: list[Track]
     triples: list[Triple]
     embeddings: list[Embedding]
-    words: list[Event]
     happenings: list[Unattributed]
+    cuts_s: list[float]
     paths: list[Path]
     # The tracks that have ended. One that lasts for hours is a path in each and a stay in the last.
     stays: list[Stay]
@@ -72,7 +74,7 @@ class ViewTriples(HourPart):
 
 
 def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriples:
-    settings = workspace.settings
+    settings, packs = workspace.settings, installed(workspace.folder.path)
     footage = Footage(workspace, scope)
     trails = follow(footage, carried, settings)
 
@@ -98,6 +100,8 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
         ),
     )
     keyframes = list(_keyframes(footage))
+    events = [_event(footage, each) for each in happenings if each.kind in _EVENTS]
+    events += [*words.speech(footage, workspace.ledger.files), *words.signs(footage)]
     return ViewTriples(
         camera=scope.camera,
         size_px=footage.size_px,
@@ -108,7 +112,7 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
         tracks=[Track(id=stay.id, label=stay.label, **_start(scope, stay)) for stay in stays],
         triples=[
             *{t.id: t for t in (_triple(footage, each) for each in statements)}.values(),
-            *(triple for stay in stays for triple in _attributes(scope, stay)),
+            *(triple for stay in stays for triple in _attributes(scope, stay, packs)),
         ],
         embeddings=[
             *(embedding for _, embedding in keyframes),
@@ -118,19 +122,20 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
                 if s.vector_f16
             ),
         ],
-        words=[*words.speech(footage, workspace.ledger.files), *words.signs(footage)],
-        happenings=[_event(footage, each) for each in happenings if each.kind in _EVENTS],
+        happenings=[Unattributed(event=event) for event in events],
+        cuts_s=[round(time_s, 4) for time_s in footage.cuts_s if footage.in_hour(time_s)],
         paths=[path for trail in accepted if (path := _path(footage, trail))],
         stays=stays,
         open=[trail.stay for trail in trails if is_open(trail)],
     )
 
 
-def _zones(workspace: Workspace) -> object:
-    return {name: own.zones for name, own in workspace.settings.cameras.items() if own.zones}
+def _declared(workspace: Workspace) -> object:
+    zones = {name: own.zones for name, own in workspace.settings.cameras.items() if own.zones}
+    return zones, [pack.labels for pack in installed(workspace.folder.path) if pack.labels]
 
 
-STAGE = Stage("view_triples", 1, ViewTriples, build, _zones)
+STAGE = Stage("view_triples", 2, ViewTriples, build, _declared)
 
 
 def _start(scope: Scope, stay: Stay) -> dict[str, Any]:
@@ -153,19 +158,19 @@ def _triple(footage: Footage, statement: Statement) -> Triple:
     )
 
 
-def _attributes(scope: Scope, stay: Stay) -> Iterator[Triple]:
-    for attribute in looks_of(stay).attributes:
-        id = content_id("triple", stay.id, attribute.predicate)
+def _attributes(scope: Scope, stay: Stay, packs: list[Pack]) -> Iterator[Triple]:
+    for attribute in (*looks_of(stay).attributes, *finer_labels(stay, packs)):
+        id = content_id("triple", stay.id, attribute.predicate, attribute.value)
         yield Triple(
             id=id, subject=stay.id, to_s=stay.to_s, **attribute._asdict(), **_start(scope, stay)
         )
 
 
-def _event(footage: Footage, happening: Happening) -> Unattributed:
+def _event(footage: Footage, happening: Happening) -> Event:
     (kind, description), (start_s, end_s) = _EVENTS[happening.kind], happening.span
     tracks = sorted(trail.stay.id for trail in happening.trails)
     where = footage.at(start_s)
-    event = Event(
+    return Event(
         id=content_id("event", kind, tracks, where["recording"], where["media_s"]),
         kind=kind,
         tracks=tracks,
@@ -174,7 +179,6 @@ def _event(footage: Footage, happening: Happening) -> Unattributed:
         to_s=round(end_s, 4),
         **where,
     )
-    return Unattributed(event=event)
 
 
 def _embedding(subject: str, label: str, scope: Scope, space: str, vector: bytes) -> Embedding:
@@ -214,7 +218,8 @@ def _keyframes(footage: Footage) -> Iterator[tuple[Keyframe, Embedding]]:
 
 
 def _path(footage: Footage, trail: Trail) -> Path | None:
-    new = trail.times_s >= footage.scope.window[0]
+    start_s, end_s = footage.scope.window
+    new = (trail.times_s >= start_s) & (trail.times_s < end_s)
     if not footage.pieces or not new.any():
         return None
     return Path(

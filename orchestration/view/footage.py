@@ -21,6 +21,29 @@ from orchestration.workspace import Workspace
 _SHORTEST_S = {"black": 2.0, "frozen": 5.0}
 
 
+def placed(source: Source, time_s: float) -> dict[str, Any]:
+    """Return the fields that place a fact at this moment."""
+    return {
+        "camera": source.camera,
+        "timeline": source.timeline,
+        "from_s": round(time_s, 4),
+        "recording": source.id,
+        "media_s": round(min(max(time_s - source.from_s, 0), source.duration_s), 4),
+    }
+
+
+def source_at(workspace: Workspace, camera: str, timeline: str, time_s: float) -> Source:
+    """A stay may bridge a hole in the footage; a moment in one is cited by the file before it."""
+    settings = workspace.settings
+    for back_s in (0, settings.hidden_still_s + settings.hidden_s + MARGIN_S):
+        found = workspace.ledger.recordings.during(
+            camera, timeline, (time_s - back_s, time_s + 1e-3)
+        )
+        if observed := [source for source in found if source.observed]:
+            break
+    return next((source for source in observed if source.to_s > time_s), observed[-1])
+
+
 @dataclass(frozen=True)
 class Piece:
     source: Source
@@ -90,15 +113,7 @@ class Footage:
         return self.pieces[max(bisect_right(self._starts_s, time_s + 1e-4) - 1, 0)]
 
     def at(self, time_s: float) -> dict[str, Any]:
-        """Return the fields that place a fact at this moment."""
-        source = self.piece_at(time_s).source
-        return {
-            "camera": self.scope.camera,
-            "timeline": self.scope.timeline,
-            "from_s": round(time_s, 4),
-            "recording": source.id,
-            "media_s": round(min(max(time_s - source.from_s, 0), source.duration_s), 4),
-        }
+        return placed(self.piece_at(time_s).source, time_s)
 
     @cached_property
     def states(self) -> dict[CoverageState, list[Interval]]:
@@ -110,7 +125,7 @@ class Footage:
         recorded = merge((piece.owns for piece in self.pieces), SEAM_S)
         states: dict[CoverageState, list[Interval]] = {}
         taken: list[Interval] = []
-        for state in ("damaged", "never_recorded", "sound_only", "black", "frozen"):
+        for state in ("erased", "damaged", "never_recorded", "sound_only", "black", "frozen"):
             bridge_s = {"frozen": SEAM_S + 0.5, "black": 0.5}.get(state, 0.01)
             spans = merge(found[state], bridge_s)
             spans = [(a, b) for a, b in spans if b - a >= _SHORTEST_S.get(state, 0)]

@@ -1,10 +1,12 @@
 """What a track looks like, in words: its colours, what it carries, and whether its label holds."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from memory_schema.packs.model import Pack
 from memory_schema.vectors import unpack
 from memory_schema.wording import COLOURS, with_article
 from orchestration.view.trails import Stay
@@ -13,6 +15,7 @@ from ray_jobs.models.vocabulary import Choice
 
 # An attribute is stated only if it is this likely.
 _LIKELY = 0.55
+_FINER = 0.8
 # A person who never stirs in this long, though often sampled, may be a mannequin or a poster.
 _LIFELESS_S = 10
 _LIFELESS_FRAMES = 10
@@ -97,6 +100,14 @@ def _colour(predicate: str, choice: Choice, stay: Stay, stripes: slice) -> list[
     return (
         [Attribute(predicate, COLOURS[both.argmax()], confidence)] if confidence >= _LIKELY else []
     )
+
+
+def finer_labels(stay: Stay, packs: Iterable[Pack]) -> Iterator[Attribute]:
+    for name, label in (each for pack in packs for each in pack.labels.items()):
+        if stay.label in label.of and stay.vector_f16:
+            choice = Choice({name: label.like, "": label.unlike})
+            if (chance := choice.chances(stay.space, stay.vector_f16)[name]) >= _FINER:
+                yield Attribute("is_a", name, chance)
 
 
 def looks_of(stay: Stay) -> Looks:

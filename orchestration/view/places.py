@@ -16,12 +16,12 @@ from ray_jobs.models.vocabulary import Choice
 
 _LIKELY = 0.5
 
-_SCENES = (
+PLACES = (
     "street, car park, park, garden, driveway, campus, forest, field, beach, city, station, "
     "shopping mall, shop, corridor, lobby, staircase, office, warehouse, factory, garage, gym, "
     "laboratory, classroom, restaurant, kitchen, living room, bedroom, bathroom, empty room"
-)
-_SCENE = Choice({place: [f"a view of a {place}"] for place in _SCENES.split(", ")})
+).split(", ")
+_SCENE = Choice({place: [f"a view of a {place}"] for place in PLACES})
 _GROUNDS = ("grass", "road", "pavement", "floor", "stairs", "sand", "water")
 _UPRIGHTS = ("door", "window", "wall", "building", "fence", "trees", "sky", "shelves", "furniture")
 _REGION = Choice({part: [f"a photo of {part}"] for part in (*_GROUNDS, *_UPRIGHTS)})

@@ -120,9 +120,12 @@ def _without_echoes(trails: list[Trail]) -> list[Trail]:
 def _judge(
     trail: Trail, carried_to_s: float | None, footage: Footage, movers: list[Trail]
 ) -> Trail:
-    stay = trail.stay
+    # A tracklet may run past the end of the hour. The next hour needs all of that part.
+    tail = trail.times_s >= min(trail.times_s[-1], footage.scope.window[1]) - _TAIL_S
+    ending = {"tail_times_s": trail.times_s[tail].tolist(), "tail_xyxy": trail.boxes[tail].tolist()}
+    stay = trail.stay.model_copy(update=ending)
     if stay.to_s == carried_to_s:
-        return trail
+        return replace(trail, stay=stay)
     first, last = np.searchsorted(
         footage.sample_times_s, [(carried_to_s or stay.from_s) - 1e-3, stay.to_s - 1e-3]
     )
@@ -140,15 +143,12 @@ def _judge(
     arrived = arrived and (trail.moved or _changed_at_once(footage, stay.from_s, trail.boxes[0]))
     left = footage.is_watched(stay.to_s - 1e-3, stay.to_s + _WITNESS_S)
     left = left and (trail.moved or _changed_at_once(footage, stay.to_s, trail.boxes[-1]))
-    tail = trail.times_s >= trail.times_s[-1] - _TAIL_S
     update = {
         "chances": chances,
         "accepted": stay.accepted or _is_believed(stay, chances),
         "moved": trail.moved,
         "entered": stay.entered if trail.carried else arrived,
         "exited": left,
-        "tail_times_s": trail.times_s[tail].tolist(),
-        "tail_xyxy": trail.boxes[tail].tolist(),
     }
     return replace(trail, stay=stay.model_copy(update=update))
 

@@ -14,7 +14,7 @@ import torch
 from skimage import data
 
 from memory_schema.errors import LongtakeError
-from ray_jobs.models import networks
+from ray_jobs.models import networks, sentences
 
 
 def _calibration_pictures(width: int, height: int) -> list[np.ndarray]:
@@ -93,12 +93,20 @@ def export_speech(weights: Path, folder: Path) -> dict[str, Any]:
     return {}
 
 
+def export_sentences(weights: Path, folder: Path) -> dict[str, Any]:
+    model = _convert(sentences.network(weights), torch.arange(-1, 31)[None], (1,))
+    openvino.save_model(nncf.compress_weights(model), folder / "sentences.xml")
+    shutil.copyfile(weights / "tokenizer.json", folder / "tokenizer.json")
+    return {}
+
+
 def main(role: str, weights: str, folder: str) -> None:
     export = {
         "detector": export_detector,
         "embedder": export_embedder,
         "actions": export_actions,
         "speech": export_speech,
+        "sentences": export_sentences,
     }[role]
     try:
         facts = export(Path(weights), Path(folder))

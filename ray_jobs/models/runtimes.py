@@ -1,6 +1,7 @@
 """Run a network on a batch: compiled and quantised on a CPU, or in half precision on CUDA."""
 
 import ctypes
+import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,10 +41,13 @@ class CompiledRuntime:
     def __init__(self, path: Path, threads: int) -> None:
         self._path, self._threads = path, threads
         self._queues: OrderedDict[tuple[int, ...], Any] = OrderedDict()
+        self._busy = threading.Lock()
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         outputs: list[list[np.ndarray]] = [[] for _ in inputs]
-        if inputs:
+        if not inputs:
+            return outputs
+        with self._busy:
             queue = self._queue(inputs[0].shape)
             try:
                 for tensor, output in zip(inputs, outputs, strict=True):

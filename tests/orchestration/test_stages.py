@@ -8,6 +8,10 @@ from tests.synthetic import MIDNIGHT_S, Actor, facts, index, walk
 AROUND_MIDNIGHT = list(range(-180, 180, 60))
 
 
+def kinds(memory, as_of=None):
+    return {event.kind for event in memory.events(as_of=as_of)}
+
+
 def stays(memory, label):
     sightings = (s for entity in memory.entities(label) for s in entity.sightings)
     return [(s.time[11:19], round(s.end_s - s.start_s)) for s in sightings]
@@ -17,17 +21,17 @@ def test_a_walk_across_two_files_and_midnight_is_one_visit(tmp_path):
     memory = index(tmp_path, [walk(-5, 12)], AROUND_MIDNIGHT)
     (sighting,) = memory.entities("person")[0].sightings
     assert (sighting.file, sighting.start_s, sighting.end_s) == ("/archive/gate--60.mp4", 55, 67)
-    assert [event.kind for event in memory.events()] == ["enter", "exit"]
+    assert kinds(memory) == {"enter", "visit", "exit"}
     (episode,) = facts(memory)["MacroEvent"]
     assert (episode.from_s - MIDNIGHT_S, episode.to_s - MIDNIGHT_S) == (-5, 7)
 
 
 def test_an_exit_is_not_claimed_where_the_footage_ends_and_old_versions_stay(tmp_path):
     first = index(tmp_path, [walk(-5, 12)], [-60])
-    assert [event.kind for event in first.events()] == ["enter"]
+    assert kinds(first) == {"enter", "visit"}
     second = index(tmp_path, [walk(-5, 12)], [0])
-    assert [event.kind for event in second.events()] == ["enter", "exit"]
-    assert [event.kind for event in second.events(as_of=1)] == ["enter"]
+    assert kinds(second) == {"enter", "visit", "exit"}
+    assert kinds(second, as_of=1) == {"enter", "visit"}
 
 
 def test_a_parked_car_that_the_detector_loses_for_a_while_is_one_stay(tmp_path):
@@ -61,12 +65,14 @@ def test_dithering_on_a_zones_edge_is_one_stay_in_it(tmp_path):
 def test_unbroken_activity_is_split_into_episodes_of_at_most_ten_minutes(tmp_path):
     pacing = Actor(tuple((s, 0.2 + 0.6 * (s // 10 % 2), 0.6) for s in range(-900, 601, 10)))
     episodes = facts(index(tmp_path, [pacing], range(-900, 600, 60)))["MacroEvent"]
-    assert [round(e.to_s - e.from_s) for e in episodes] == [600, 600, 300]
+    assert max(e.to_s - e.from_s for e in episodes) <= 600
+    assert sum(e.to_s - e.from_s for e in episodes) == pytest.approx(1500)
 
 
 def test_cooccurrence_adds_up_over_hours(tmp_path):
     actors = [walk(-6, 12), walk(-6, 12, y=0.9, label="dog", look=1)]
     rows = facts(index(tmp_path, actors, AROUND_MIDNIGHT))["Statistic"]
+    rows = [row for row in rows if row.kind == "together"]
     assert {(row.subject, row.object) for row in rows} == {("dog", "person")}
     assert sum(row.total_s for row in rows) == pytest.approx(12)
 

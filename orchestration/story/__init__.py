@@ -1,0 +1,1 @@
+"""From tracks and triples up to events, macro events and the story."""

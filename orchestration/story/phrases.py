@@ -1,0 +1,35 @@
+"""Small pieces of English for summaries."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from memory_schema.wording import counted, with_article
+
+# More than this many are counted, not described.
+_DESCRIBED = 2
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def listed(things: Sequence[tuple[str, str]]) -> str:
+    """Put (label, description) pairs in words."""
+    descriptions = [description for _, description in things]
+    if len(things) <= _DESCRIBED and len(set(descriptions)) == len(things):
+        return joined([with_article(description) for description in descriptions])
+    return tallied(Counter(label for label, _ in things))
+
+
+def tallied(counts: Counter[str], most: int = 4) -> str:
+    return joined([counted(count, noun) for noun, count in counts.most_common(most)])
+
+
+def sentence(words: str) -> str:
+    words = words.strip()
+    return words and words[0].upper() + words[1:] + ("" if words[-1] in '.!?…。"' else ".")
+
+
+def shortened(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1].rsplit(" ", 1)[0].rstrip(",;") + "…"
