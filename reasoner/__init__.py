@@ -9,7 +9,7 @@ from memory_schema.snapshot import Snapshot
 from reasoner import keyless
 from reasoner.choices import check_choices, choice_for, split_choices
 from reasoner.results import Answer, Match, StoredAnswer
-from reasoner.searching import search_picture, search_text
+from reasoner.retrieval.fusion import search, search_by_photo
 from reasoner.tools.context import Ablation, Context, OnStep, Photo, Senses
 from reasoner.tools.registry import MAX_TEXT_CHARACTERS, Page
 
@@ -98,10 +98,10 @@ class Reasoner:
         return _answer(context, *asked, _without_model(context, *asked))
 
     def search(self, text: str, limit: int) -> list[Match]:
-        return search_text(self.snapshot, self.senses.encoder, _accept(text), limit)
+        return search(Context(self.snapshot, self.senses), _accept(text), limit)
 
     def search_by_photo(self, photo: Photo, limit: int) -> list[Match]:
-        return search_picture(self.snapshot, self.senses.embed_photo(photo), limit)
+        return search_by_photo(Context(self.snapshot, self.senses), photo, limit)
 
     def tool(self, name: str, arguments: Mapping[str, Any]) -> Page:
         from reasoner.tools.catalogue import tool_named

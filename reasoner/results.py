@@ -32,8 +32,10 @@ class Span(Result):
 
 class Match(Span):
     score: float
-    kind: Literal["track", "keyframe", "speech", "text"]
+    kind: Literal["track", "keyframe", "speech", "text", "caption", "event"]
     description: str
+    # What matched: looks, words, meaning, and graph where other matches lie close by.
+    matched_by: list[str] = []
     entity: str | None = None
 
 

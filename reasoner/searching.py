@@ -1,16 +1,11 @@
-"""Search by description or by picture."""
+"""Score tracks and keyframes against a description or a photo."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from memory_schema.facts import Event, Keyframe, Sighting
-from memory_schema.snapshot import Snapshot
-from reasoner.citing import Citer
+from memory_schema.facts import Sighting
 from reasoner.grammar import Subject, read_subject
-from reasoner.matching import POSSIBLE, Matcher, Scored, TextEncoder, allowing_for_colour
-from reasoner.results import Match
+from reasoner.matching import POSSIBLE, Matcher, allowing_for_colour
+from reasoner.tools.context import Context, Photo
 
 # Unrelated pictures have a cosine of up to about this.
 _UNRELATED = 0.7
@@ -18,87 +13,42 @@ _UNRELATED = 0.7
 _SPARE = 4
 
 
-def search_text(
-    snapshot: Snapshot, encoder: Callable[[str], TextEncoder], text: str, limit: int
-) -> list[Match]:
+def by_looks(context: Context, text: str, limit: int, **one_of: Sequence[str]) -> dict[str, float]:
+    """Return the ids that plausibly match, with scores. `one_of` limits `camera` or `subject`."""
+    snapshot = context.snapshot
     subject, unused = read_subject(text, snapshot.version.labels)
     if unused or not subject.noun:
         subject = Subject(None, text)
-    matcher = Matcher(snapshot, encoder, subject)
+    matcher = Matcher(snapshot, context.senses.encoder, subject)
     with snapshot.reading():
         if subject.noun and not subject.description:
-            named = snapshot.find(Sighting, "n.label IN $labels", labels=list(subject.noun.labels))
-            tracks = [Scored(sighting.track, sighting.confidence) for sighting in named]
+            fields = {"camera": "camera", "subject": "track"}
+            where = " AND ".join(
+                ["n.label IN $labels", *(f"n.{fields[f]} IN ${f}" for f in one_of)]
+            )
+            best = (
+                f"n.track AS track, n.confidence AS score ORDER BY score DESC, track LIMIT {limit}"
+            )
+            rows = snapshot.select(Sighting, where, best, labels=[*subject.noun.labels], **one_of)
+            scores = {row["track"]: row["score"] for row in rows}
         else:
-            tracks = matcher.tracks(_SPARE * limit)
-        tracks = sorted((t for t in tracks if t.score >= POSSIBLE), key=lambda t: -t.score)[:limit]
+            scores = {t: s for t, s in matcher.tracks(_SPARE * limit, **one_of) if s >= POSSIBLE}
+            for stay in snapshot.find(Sighting, "n.track IN $ids", ids=list(scores)):
+                scores[stay.track] = allowing_for_colour(
+                    scores[stay.track], subject.description, stay
+                )
         # A picture adds nothing where the thing itself was found.
-        pictures = [] if subject.noun and tracks else matcher.pictures(_SPARE * limit)
-        matches = [
-            *_in_words(snapshot, text),
-            *_matches(snapshot, tracks, pictures, subject.description),
-        ]
-    return sorted(matches, key=lambda match: -match.score)[:limit]
+        if not (subject.noun and scores):
+            scores.update(matcher.pictures(_SPARE * limit, **one_of))
+    return {id: score for id, score in scores.items() if score >= POSSIBLE}
 
 
-def search_picture(
-    snapshot: Snapshot, vectors: dict[str, Sequence[np.ndarray]], limit: int
-) -> list[Match]:
-    """Take, for each space, the picture's vector as a thing and as a whole view."""
-    found: dict[str, list[Scored]] = {"track": [], "keyframe": []}
-    with snapshot.reading():
+def by_photo(context: Context, photo: Photo, limit: int) -> dict[str, float]:
+    scores, vectors = {}, context.senses.embed_photo(photo)
+    with context.snapshot.reading():
         for space, pair in vectors.items():
-            for (kind, scored), vector in zip(found.items(), pair, strict=True):
-                for hit in snapshot.nearest(space, vector, limit, kind=[kind]):
-                    score = POSSIBLE + (hit.vector @ vector - _UNRELATED) * (1 - POSSIBLE) / (
-                        1 - _UNRELATED
-                    )
-                    scored.append(Scored(hit.subject, round(min(float(score), 1), 3)))
-        matches = _matches(snapshot, found["track"], found["keyframe"])
-    return sorted(matches, key=lambda match: -match.score)[:limit]
-
-
-def _matches(
-    snapshot: Snapshot, tracks: list[Scored], pictures: list[Scored], wanted: str = ""
-) -> list[Match]:
-    cite = Citer(snapshot).fields
-    scores = {subject: score for subject, score in (*tracks, *pictures) if score >= POSSIBLE}
-    ids = list(scores)
-    return [
-        Match(
-            **cite(s),
-            score=allowing_for_colour(scores[s.track], wanted, s),
-            kind="track",
-            description=s.description,
-            entity=s.entity,
-        )
-        for s in snapshot.find(Sighting, "n.track IN $ids", ids=ids)
-    ] + [
-        Match(
-            **cite(keyframe),
-            score=scores[keyframe.id],
-            kind="keyframe",
-            description=keyframe.place or "the whole view",
-        )
-        for keyframe in snapshot.find(Keyframe, "n.id IN $ids", ids=ids)
-    ]
-
-
-def _in_words(snapshot: Snapshot, text: str) -> list[Match]:
-    words = words_of(text)
-    if not words:
-        return []
-    cite = Citer(snapshot).fields
-    where = "n.kind IN ['speech', 'text'] AND lower(n.description) CONTAINS $word"
-    return [
-        Match(**cite(event), score=1.0, kind=event.kind, description=event.description)
-        for event in snapshot.find(Event, where, word=max(words, key=len))
-        if words <= words_of(event.description)
-    ]
-
-
-def words_of(text: str) -> set[str]:
-    """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
-    return set(
-        re.findall(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+", text.lower())
-    )
+            for kind, vector in zip(("track", "keyframe"), pair, strict=True):
+                for hit in context.snapshot.nearest(space, vector, limit, kind=[kind]):
+                    share = float(hit.vector @ vector - _UNRELATED) / (1 - _UNRELATED)
+                    scores[hit.subject] = round(min(POSSIBLE + share * (1 - POSSIBLE), 1), 3)
+    return {id: score for id, score in scores.items() if score >= POSSIBLE}

@@ -1,0 +1,187 @@
+"""Put the scores of looks, words and meaning together."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from memory_schema.facts import Caption, Chapter, Event, Fact, Keyframe, Sighting, Timed
+from memory_schema.terms import needed_terms, stems
+from reasoner.results import Match
+from reasoner.retrieval.nodes import id_of, kind_of, look_up, words_of
+from reasoner.retrieval.spreading import depth_for, spread
+from reasoner.retrieval.words import WORDED, by_meaning, by_words, is_phrase_in
+from reasoner.searching import by_looks, by_photo
+from reasoner.tools.context import Context, Photo
+from reasoner.tools.scope import Scope
+
+# The least scores of a lead, of a match by meaning, and of a match that has every word.
+_LEAD, _MEANT, _WHOLE = 0.2, 0.5, 0.9
+# What a match of words is worth. A caption is a model's claim, and a rule's words are few.
+_TRUST = {"caption": 0.6, "event": 0.8, "macro_event": 0.6, "super_event": 0.5, "day": 0.4}
+_SEEDS = 12
+_SPARE = 4
+# The most of a match's shortfall that its neighbours can make up, and the most that a node can
+# score for its neighbours alone.
+_BOOST, _REACHED = 0.3, 0.6
+_MOST_IN_WINDOW = 5000
+
+
+class Hit(NamedTuple):
+    fact: Any
+    score: float
+    by: list[str]
+
+
+def search(context: Context, text: str, limit: int) -> list[Match]:
+    """Return moments that match. None is listed for being near a match, or for half the words."""
+    spare, snapshot = _SPARE * limit, context.snapshot
+    meant = by_meaning(context, text, spare, label=["speech", "text"])
+    looks = by_looks(context, text, limit)
+    with snapshot.reading():
+        words = by_words(context, text, spare, Scope(), ("speech", "text", "caption", "event"))
+        channels = {
+            "looks": looks,
+            "words": {id: score for id, score in words.items() if score > _WHOLE},
+            "meaning": {id: score for id, score in meant.items() if score >= _MEANT},
+        }
+        hits = _meant_as_said(context, text, _fused(context, channels))
+        # Matches of one kind tell nothing more about each other.
+        if len({kind_of(hit.fact) for hit in hits} - {"keyframe"}) > 1:
+            hits = _spread(context, text, hits, 1, add_reached=False)
+        return _matches(context, hits[:limit])
+
+
+def search_by_photo(context: Context, photo: Photo, limit: int) -> list[Match]:
+    looks = by_photo(context, photo, limit)
+    with context.snapshot.reading():
+        return _matches(context, _fused(context, {"looks": looks})[:limit])
+
+
+def leads(context: Context, text: str, limit: int, scope: Scope) -> list[Hit]:
+    """Return nodes of any kind for a reader who will judge them: partial and near matches too."""
+    ablations, one_of = context.ablations, _narrowed(context, scope)
+    channels = {
+        "looks": by_looks(context, text, limit, **one_of),
+        "meaning": by_meaning(context, text, limit, **one_of),
+    }
+    with context.snapshot.reading():
+        if "vectors_only" not in ablations:
+            channels["words"] = by_words(context, text, limit, scope, WORDED)
+        hits = _fused(context, channels)
+        if not ablations & {"no_graph", "search_only", "vectors_only"}:
+            hits = _spread(context, text, hits, depth_for(text), add_reached=True)
+    hidden = hidden_kinds(context)
+    return [
+        hit
+        for hit in hits
+        if kind_of(hit.fact) not in hidden
+        and (scope.holds(hit.fact) or not isinstance(hit.fact, Timed))
+    ][:limit]
+
+
+def said_or_shown(
+    context: Context, text: str, limit: int, scope: Scope, kinds: Sequence[str]
+) -> list[Hit]:
+    meant = by_meaning(context, text, limit, label=kinds, **_narrowed(context, scope))
+    with context.snapshot.reading():
+        channels = {"words": by_words(context, text, limit, scope, kinds), "meaning": meant}
+        return [hit for hit in _fused(context, channels) if scope.holds(hit.fact)][:limit]
+
+
+def hidden_kinds(context: Context) -> set[str]:
+    tree = {"super_event", "day", "root"} if "no_hierarchy" in context.ablations else set()
+    graph = {"entity", "element", "event"} if "no_graph" in context.ablations else set()
+    return tree | graph
+
+
+def _narrowed(context: Context, scope: Scope) -> dict[str, list[str]]:
+    """Vectors have no time, so a window is searched by the ids that lie in it."""
+    if not scope.is_timed:
+        return {"camera": scope.cameras} if scope.windows else {}
+    where, values = scope.where()
+    with context.snapshot.reading():
+        ids = [
+            row["id"]
+            for node in (Sighting, Keyframe, Event, Caption)
+            for row in context.snapshot.select(
+                node,
+                where,
+                f"n.{'track' if node is Sighting else 'id'} AS id LIMIT {_MOST_IN_WINDOW + 1}",
+                **values,
+            )
+        ]
+    return {"subject": ids} if len(ids) <= _MOST_IN_WINDOW else {"camera": scope.cameras}
+
+
+def _in_order(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda h: (-h.score, getattr(h.fact, "from_s", 0), h.fact.id))
+
+
+def _fused(context: Context, channels: dict[str, dict[str, float]]) -> list[Hit]:
+    """Each channel is evidence of its own, so a fact is missed only if all of them miss it."""
+    ids = {id for scores in channels.values() for id, score in scores.items() if score >= _LEAD}
+    hits = []
+    for id, fact in look_up(context.snapshot, ids).items():
+        own = {name: scores[id] for name, scores in channels.items() if scores.get(id, 0) >= _LEAD}
+        seen = own.pop("looks", 0)
+        said = (1 - math.prod(1 - s for s in own.values())) * _TRUST.get(kind_of(fact), 1)
+        hits.append(Hit(fact, 1 - (1 - seen) * (1 - said), [*["looks"] * bool(seen), *own]))
+    return _in_order(hits)
+
+
+def _meant_as_said(context: Context, text: str, hits: list[Hit]) -> list[Hit]:
+    """Drop captions whose words are only scattered about, and events that only name their cast."""
+    events = [h.fact for h in hits if kind_of(h.fact) == "event" and "looks" not in h.by]
+    cast = look_up(context.snapshot, {track for event in events for track in event.tracks})
+
+    def holds(hit: Hit) -> bool:
+        if isinstance(hit.fact, Caption):
+            return is_phrase_in(text, hit.fact.text)
+        if hit.fact not in events:
+            return True
+        names = " ".join(cast[track].description for track in hit.fact.tracks if track in cast)
+        return bool(needed_terms(text) - stems(names))
+
+    return list(filter(holds, hits))
+
+
+def _bias(context: Context, text: str) -> Callable[[Fact], float]:
+    return lambda fact: 0.0 if getattr(fact, "lifeless", False) else 1.0
+
+
+def _spread(
+    context: Context, text: str, hits: list[Hit], depth: int, add_reached: bool
+) -> list[Hit]:
+    by_id = {id_of(hit.fact): hit for hit in hits}
+    # A chapter that merely has the words would flood the walk with all that it holds.
+    specific = [id for id, hit in by_id.items() if not isinstance(hit.fact, Chapter | Keyframe)]
+    if not (seeds := {id: by_id[id].score for id in specific[:_SEEDS]}):
+        return hits
+    without = ["HAS_MACRO_EVENT"] if "no_hierarchy" in context.ablations or depth < 3 else []
+    facts = {id: hit.fact for id, hit in by_id.items()}
+    reached = spread(context.snapshot, seeds, facts, depth, _bias(context, text), without)
+    top, best = max(each.rank for each in reached.values()), max(seeds.values())
+    for id, each in reached.items():
+        support = min(2 * each.from_others / top, 1)
+        if (hit := by_id.get(id)) and support > 0.05:
+            score = hit.score + (1 - hit.score) * _BOOST * support
+            by_id[id] = Hit(hit.fact, score, [*hit.by, "graph"])
+        elif not hit and add_reached and support > 0.01:
+            by_id[id] = Hit(each.fact, best * _REACHED * math.sqrt(support), ["graph"])
+    return _in_order(by_id.values())
+
+
+def _matches(context: Context, hits: list[Hit]) -> list[Match]:
+    return [
+        Match.model_validate(
+            context.citer.fields(hit.fact)
+            | {
+                "score": round(hit.score, 3),
+                "kind": kind_of(hit.fact),
+                "description": words_of(hit.fact),
+                "entity": getattr(hit.fact, "entity", None),
+                "matched_by": hit.by,
+            }
+        )
+        for hit in hits
+    ]
