@@ -1,8 +1,9 @@
 """Calls that put a question to the memory."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from longtake.api.base import AsOf, Base, Location
 from memory_schema.errors import UsageError
@@ -10,17 +11,30 @@ from reasoner.results import (
     Answer,
     Match,
 )
-from reasoner.tools.context import OnStep
+from reasoner.tools.context import Ablation, OnStep
 from reasoner.tools.registry import Page
+
+if TYPE_CHECKING:
+    from longtake.evaluation.scoring import Evaluation
+    from longtake.memory import Memory
 
 MAX_RESULTS = 1000
 
 
 class Asking(Base):
-    def ask(self, question: str, *, as_of: AsOf = None, on_step: OnStep | None = None) -> Answer:
-        """`on_step` is called with each step as it happens."""
-        with self._reader.open(as_of) as reasoner:
-            return reasoner.ask(question, on_step)
+    def ask(
+        self,
+        question: str,
+        *,
+        as_of: AsOf = None,
+        choices: Sequence[str] = (),
+        llm: str | None = None,
+        on_step: OnStep | None = None,
+        ablations: Collection[Ablation] = (),
+    ) -> Answer:
+        """`llm` outranks the setting of that name. `on_step` gets each step as it happens."""
+        with self._reader.open(as_of, llm=llm) as reasoner:
+            return reasoner.ask(question, on_step, choices, ablations)
 
     def ask_all(self, questions: Sequence[str], *, as_of: AsOf = None) -> list[Answer]:
         """Answer the questions against one version, as a run of the Dagster job `reasoner`."""
@@ -55,3 +69,38 @@ class Asking(Base):
         """Call one of the reasoner's tools."""
         with self._reader.open(as_of) as reasoner:
             return reasoner.tool(name, arguments or {})
+
+    def evaluate(
+        self,
+        questions: Location,
+        out: Location,
+        *,
+        videos: Location | None = None,
+        subtitles: Location | None = None,
+        answers: Location | None = None,
+        ablations: Collection[str] = (),
+        limit: int | None = None,
+        progress: Callable[[str, float, float], None] = lambda *_: None,
+    ) -> "Evaluation":
+        """Run a benchmark with this memory's settings. Each video gets a memory under `out`."""
+        from longtake.evaluation.running import Run
+
+        known: dict[str, Ablation] = {name: name for name in get_args(Ablation)}
+        names = [name.lower().replace("-", "_") for name in ablations]
+        if unknown := set(names) - set(known):
+            raise UsageError(f"There is no ablation {min(unknown)}; they are {', '.join(known)}.")
+        if limit is not None and limit < 1:
+            raise UsageError("--limit must be 1 or more.")
+        paths = [Path(each).expanduser() if each else None for each in (videos, subtitles, answers)]
+        return Run(
+            questions=Path(questions).expanduser(),
+            out=Path(out).expanduser(),
+            videos=paths[0],
+            subtitles=paths[1],
+            answers=paths[2],
+            ablations=frozenset(known[name] for name in names),
+            limit=limit,
+            settings=self._folder.settings(self._flags),
+            archive=cast("Memory", self),
+            progress=progress,
+        ).evaluate()

@@ -1,13 +1,36 @@
 """The commands that put a question to a memory."""
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from longtake.cli.options import Call, reads
-from longtake.cli.output import answer_lines, span_cells, table
+from longtake.cli.options import Call, reads, writes
+from longtake.cli.output import answer_lines, progress_bar, span_cells, table
+from longtake.memory import Memory
 from memory_schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from longtake.evaluation.scoring import Evaluation, Score
+
+Llm = Annotated[
+    str | None,
+    Option(
+        metavar="URL|PROVIDER:MODEL",
+        help="Reason with this language model, which is sent text from the memory.",
+    ),
+]
+LlmModel = Annotated[str | None, Option(metavar="NAME", help="The model to ask the URL for.")]
+Rounds = Annotated[int | None, Option(help="The most rounds for the language model. Default: 12.")]
+Look = Annotated[bool, Option("--look", help="Let the language model have frames looked at.")]
+
+
+def _with_model(
+    call: Call, llm: str | None, model: str | None, rounds: int | None, look: bool
+) -> Memory:
+    return call.memory(llm=llm, llm_model=model, llm_rounds=rounds, llm_frames=look or None)
 
 
 @reads
@@ -18,15 +41,20 @@ def ask(
         Path | None,
         Option(exists=True, dir_okay=False, help="Questions, one a line, for the reasoner job."),
     ] = None,
+    choice: Annotated[list[str] | None, Option(help="One option of a multiple choice.")] = None,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    rounds: Rounds = None,
+    look: Look = False,
 ) -> None:
     """Answer a question, with evidence.
 
     Example: longtake ask "How many times did someone come in?"
     """
-    opened = call.memory()
+    opened = _with_model(call, llm, llm_model, rounds, look)
     if question is not None and file is None:
-        call.show(opened.ask(question, as_of=call.as_of), answer_lines)
-    elif file is not None and question is None:
+        call.show(opened.ask(question, as_of=call.as_of, choices=choice or ()), answer_lines)
+    elif file is not None and question is None and not choice:
         try:
             lines = file.read_text("utf-8-sig").splitlines()
         except UnicodeDecodeError:
@@ -58,4 +86,117 @@ def search(
     )
 
 
-COMMANDS = (ask, search)
+@reads
+def tool(
+    call: Call,
+    name: Annotated[str | None, Argument(help="Leave it out to list the tools.")] = None,
+    arguments: Annotated[str, Argument(metavar="[JSON_ARGS]")] = "{}",
+) -> None:
+    """Call one of the reasoner's tools, and print its result as JSON.
+
+    Example: longtake tool search_nodes '{"query": "a red car", "limit": 5}'
+    """
+    if name is None:
+        from reasoner.tools.catalogue import TOOLS
+
+        listed: list[dict[str, Any]] = [
+            {"name": n, "description": t.description, "arguments": t.arguments.model_json_schema()}
+            for n, t in TOOLS.items()
+        ]
+        return call.show(listed, _tool_lines)
+    try:
+        given = json.loads(arguments)
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise UsageError("""The arguments must be a JSON object, such as '{"limit": 5}'.""")
+    call.show(
+        call.memory().tool(name, given, as_of=call.as_of),
+        lambda page: page.model_dump_json(indent=1).split("\n"),
+    )
+
+
+def _tool_lines(tools: list[dict[str, Any]]) -> Iterator[str]:
+    for each in tools:
+        yield f"{each['name']}({', '.join(each['arguments']['properties'])})"
+        yield f"    {each['description']}"
+
+
+@reads
+def mcp(call: Call) -> None:
+    """Serve the tools to an MCP client, over stdin and stdout.
+
+    Example: longtake mcp --memory /data/archive.memory
+    """
+    from longtake.mcp_server import serve
+
+    memory = call.memory()
+    memory.status(as_of=call.as_of)
+    serve(memory, call.as_of)
+
+
+@writes
+def eval(
+    call: Call,
+    questions: Annotated[Path, Argument(help="The benchmark's question file, as published.")],
+    videos: Annotated[Path | None, Option(metavar="DIR", help="Where its videos are.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="For memories and results.")] = Path("eval"),
+    subtitles: Annotated[Path | None, Option(metavar="DIR", help="Use its subtitles.")] = None,
+    answers: Annotated[Path | None, Option(metavar="FILE", help="A separate answer key.")] = None,
+    ablate: Annotated[
+        list[str] | None,
+        Option(help="no-hierarchy, no-graph, search-only, vectors-only or whole-memory."),
+    ] = None,
+    limit: Annotated[int | None, Option(help="Only this many questions.")] = None,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    rounds: Rounds = None,
+    look: Look = False,
+) -> None:
+    """Run LVBench, Video-MME, LongVideoBench, EgoSchema or CASTLE. Run it again to go on.
+
+    Example: longtake eval video_info.meta.jsonl --videos videos --llm openai:gpt-5
+    """
+    with progress_bar() as progress:
+        report = _with_model(call, llm, llm_model, rounds, look).evaluate(
+            questions,
+            out,
+            videos=videos,
+            subtitles=subtitles,
+            answers=answers,
+            ablations=ablate or (),
+            limit=limit,
+            progress=progress,
+        )
+    call.show(report, _evaluation_lines)
+    if report.counts["failed"] or report.counts["missing_video"]:
+        raise Exit(3)
+
+
+def _evaluation_lines(report: "Evaluation") -> Iterator[str]:
+    counts = ", ".join(f"{n} {state.replace('_', ' ')}" for state, n in report.counts.items())
+    yield f"{report.benchmark}, {report.questions} questions: {counts}."
+    scores: dict[str, Score | None] = {
+        "overall": report.overall,
+        **report.categories,
+        "when answered": report.when_answered,
+        "submission, with guesses": report.submitted,
+    }
+    rows = [
+        [
+            name,
+            f"{s.right}/{s.questions}",
+            f"{s.accuracy:.1%}",
+            "({:.1%} to {:.1%})".format(*s.interval),
+        ]
+        for name, s in scores.items()
+        if s
+    ]
+    yield from table(rows, "There is no answer key, so no accuracy.")
+    if report.rounds:
+        yield f"{report.rounds:g} rounds and {report.tokens:.0f} tokens a question."
+    yield from report.problems[:10]
+    yield f"Submission: {report.submission}"
+
+
+COMMANDS = (ask, search, tool, mcp, eval)

@@ -1,0 +1,1 @@
+"""Run published question-answering benchmarks, with one memory for each video."""

@@ -1,0 +1,61 @@
+"""Find a benchmark's videos, and lay each beside its subtitles for indexing."""
+
+from pathlib import Path
+
+import pysubs2
+
+from longtake.evaluation.formats import Question, load
+from memory_schema.durations import parse_duration_s
+from memory_schema.errors import UsageError, first_line
+from memory_schema.record import write_whole
+
+_ENDINGS = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".mpg", ".m4v", ".flv", ".ts")
+
+
+def by_name(folder: Path, endings: tuple[str, ...] = _ENDINGS) -> dict[str, Path]:
+    """Map names without endings to files, at any depth. A question file never gives a path."""
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    files = (path for path in sorted(folder.rglob("*"), reverse=True) if path.is_file())
+    return {path.stem: path.absolute() for path in files if path.suffix.lower() in endings}
+
+
+def subtitles_of(question: Question, found: dict[str, Path]) -> Path | None:
+    return found.get(Path(question.row.get("subtitle_path") or "").stem) or found.get(
+        question.video
+    )
+
+
+def stage(video: Path, subtitles: Path | None, question: Question, folder: Path) -> None:
+    """Link the video under a plain name, for an id made of digits could be read as a date."""
+    folder.mkdir(parents=True, exist_ok=True)
+    link = folder / f"video{video.suffix}"
+    if link.resolve() != video.resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(video)
+    if subtitles:
+        is_json = subtitles.suffix.lower() == ".json"
+        body = _as_srt(subtitles, question).encode() if is_json else subtitles.read_bytes()
+        target = link.with_suffix(".srt" if is_json else subtitles.suffix)
+        if not target.exists() or target.read_bytes() != body:
+            write_whole(target, body)
+
+
+def _as_srt(path: Path, question: Question) -> str:
+    """LongVideoBench times its subtitles on the longer video that the clip was cut from."""
+    cues = pysubs2.SSAFile()
+    try:
+        origin_s = float(question.row.get("starting_timestamp_for_subtitles", 0))
+        for cue in load(path):
+            if "timestamp" in cue:
+                (start_s, end_s), text = cue["timestamp"], cue["text"]
+                end_s = end_s or origin_s + question.row["duration"]
+            else:
+                start_s, end_s = parse_duration_s(cue["start"]), parse_duration_s(cue["end"])
+                text = cue["line"]
+            if end_s > origin_s:
+                start, end = (round(1000 * max(s - origin_s, 0)) for s in (start_s, end_s))
+                cues.append(pysubs2.SSAEvent(start, end, " ".join(text.split())))
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise UsageError(f"{path} is not LongVideoBench subtitles: {first_line(error)}.") from None
+    return str(cues.to_string("srt"))
