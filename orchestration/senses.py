@@ -101,6 +101,9 @@ class ModelSenses:
     def frames(self, span: Span, times_s: Sequence[float]) -> list[np.ndarray]:
         if span.source != "present":
             raise LongtakeError(f"The footage cited from {span.file} is {span.source}.")
+        for mask in self._snapshot.ledger.masks.of(span.recording):
+            if any(mask.start_s <= at_s <= mask.end_s for at_s in times_s):
+                raise LongtakeError("Something in that footage was erased, so it is not reopened.")
         return reopen_frames(span.file, times_s, self._settings)
 
     def look(self, pictures: Sequence[np.ndarray], question: str) -> str:

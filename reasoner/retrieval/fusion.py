@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from memory_schema.facts import Caption, Chapter, Event, Fact, Keyframe, Sighting, Timed
+from memory_schema.facts import Caption, Chapter, Entity, Event, Fact, Keyframe, Sighting, Timed
 from memory_schema.terms import needed_terms, stems
+from reasoner.layers.norms import sense
+from reasoner.listing import event_kinds
 from reasoner.results import Match
 from reasoner.retrieval.nodes import id_of, kind_of, look_up, words_of
 from reasoner.retrieval.spreading import depth_for, spread
@@ -23,6 +25,7 @@ _SPARE = 4
 # The most of a match's shortfall that its neighbours can make up, and the most that a node can
 # score for its neighbours alone.
 _BOOST, _REACHED = 0.3, 0.6
+_ASKED_FOR = 4.0
 _MOST_IN_WINDOW = 5000
 
 
@@ -75,7 +78,7 @@ def leads(context: Context, text: str, limit: int, scope: Scope) -> list[Hit]:
         hit
         for hit in hits
         if kind_of(hit.fact) not in hidden
-        and (scope.holds(hit.fact) or not isinstance(hit.fact, Timed))
+        and (not isinstance(hit.fact, Timed) or scope.holds(hit.fact))
     ][:limit]
 
 
@@ -146,7 +149,21 @@ def _meant_as_said(context: Context, text: str, hits: list[Hit]) -> list[Hit]:
 
 
 def _bias(context: Context, text: str) -> Callable[[Fact], float]:
-    return lambda fact: 0.0 if getattr(fact, "lifeless", False) else 1.0
+    """Prune by common sense: a conversation is between people, so no walk to it crosses a chair."""
+    asked, known = stems(text), sense(context.snapshot)
+    kinds = {
+        kind for kind in event_kinds(context.snapshot) if stems(kind.replace("_", " ")) <= asked
+    }
+    parties = [known.objects(kind, "between") for kind in kinds]
+    allowed = set().union(*parties) if all(parties) else set()
+
+    def bias(fact: Fact) -> float:
+        if isinstance(fact, Sighting | Entity):
+            is_party = not allowed or allowed & known.kinds(fact.label)
+            return float(bool(is_party) and not getattr(fact, "lifeless", False))
+        return _ASKED_FOR if isinstance(fact, Event) and fact.kind in kinds else 1.0
+
+    return bias
 
 
 def _spread(

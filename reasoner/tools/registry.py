@@ -28,10 +28,24 @@ _STRICT = ConfigDict(
 
 
 @dataclass(frozen=True)
+class Unfetched(Generic[ItemT]):
+    """Items that stay in the store until a page asks for them, as `fetch(offset, limit)`."""
+
+    total: int
+    fetch: Callable[[int, int], Sequence[ItemT]]
+
+    def __len__(self) -> int:
+        return self.total
+
+    def __getitem__(self, page: slice) -> Sequence[ItemT]:
+        return self.fetch(page.start, page.stop - page.start) if page.start < self.total else []
+
+
+@dataclass(frozen=True)
 class Rows(Generic[ItemT]):
     """All that a tool found, in a stable order. Only the items of the page asked for are shown."""
 
-    items: Sequence[ItemT]
+    items: Sequence[ItemT] | Unfetched[ItemT]
     show: Callable[[ItemT], Result]
     # What holds of the whole, such as a count. It must be small.
     summary: Mapping[str, Any] = field(default_factory=dict)

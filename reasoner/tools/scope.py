@@ -27,6 +27,7 @@ class Scope:
 
     windows: tuple[tuple[Camera, Interval], ...] = ()
     is_timed: bool = False
+    is_of_cameras: bool = False
 
     @property
     def cameras(self) -> list[str]:
@@ -37,16 +38,19 @@ class Scope:
 
         With `shared`, a fact is in scope if any of its `cameras` is.
         """
-        groups: dict[tuple[str, Interval], list[str]] = {}
+        groups: dict[Interval, list[Camera]] = {}
         for camera, window in self.windows:
-            groups.setdefault((camera.timeline, window), []).append(camera.name)
+            groups.setdefault(window, []).append(camera)
         terms, values = [], dict[str, Any]()
-        for n, ((timeline, (start_s, end_s)), names) in enumerate(groups.items()):
-            values |= {f"timeline{n}": timeline, f"cameras{n}": names}
-            term = f"n.camera IN $cameras{n}"
-            if shared:
-                term = f"({term} OR any(c IN n.cameras WHERE c IN $cameras{n}))"
-            term += f" AND n.timeline = $timeline{n}"
+        for n, ((start_s, end_s), cameras) in enumerate(groups.items()):
+            values[f"timelines{n}"] = sorted({camera.timeline for camera in cameras})
+            term = f"n.timeline IN $timelines{n}"
+            if self.is_of_cameras:
+                # One by one, for LadybugDB takes no parameter inside any().
+                names = {f"camera{n}_{at}": camera.name for at, camera in enumerate(cameras)}
+                test = "n.camera = ${0} OR ${0} IN n.cameras" if shared else "n.camera = ${0}"
+                term += f" AND ({' OR '.join(map(test.format, names))})"
+                values |= names
             if self.is_timed:
                 values |= {f"start{n}": max(start_s, -1e15), f"end{n}": min(end_s, 1e15)}
                 term += f" AND n.to_s >= $start{n} AND n.from_s <= $end{n}"
@@ -101,7 +105,7 @@ def scope_of(
             windows.append((each, (start_s, end_s)))
     if not windows:
         raise UsageError("This footage has no clock; give times into it, such as 1:05.")
-    return Scope(tuple(windows), bool(start or end))
+    return Scope(tuple(windows), bool(start or end), bool(camera))
 
 
 def _elapsed_s(text: str) -> float | None:
