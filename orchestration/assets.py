@@ -11,11 +11,13 @@ from orchestration.archive.scan import normalise
 from orchestration.archive.syncing import compare_clocks, share_timeline
 from orchestration.stages import (
     cameras,
+    concepts,
     entities,
     episodes,
     extraction,
     identities,
     semantics,
+    story,
     views,
 )
 from orchestration.stages.fold import Stage
@@ -94,13 +96,16 @@ def global_entities(workspace: Held) -> dg.MaterializeResult[None]:
 
 @dg.asset(deps=[global_entities], code_version=str(episodes.STAGE.version), kinds={"parquet"})
 def episodic_layer(workspace: Held) -> dg.MaterializeResult[None]:
-    """One row is an event, or an episode of activity."""
-    return _refresh(workspace, episodes.STAGE)
+    """One row is an event, or a chapter of the story above the events."""
+    result = _refresh(workspace, episodes.STAGE)
+    story.refresh(workspace)
+    return result
 
 
 @dg.asset(deps=[episodic_layer], code_version=str(semantics.STAGE.version), kinds={"parquet"})
 def semantic_layer(workspace: Held) -> dg.MaterializeResult[None]:
-    """One row is how long two kinds of thing shared a view in one hour."""
+    """One row is what one camera saw of one kind in one hour, or a piece of common sense."""
+    concepts.refresh(workspace)
     return _refresh(workspace, semantics.STAGE)
 
 
