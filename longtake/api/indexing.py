@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from orchestration.archive.rehearsal import DryRun
     from orchestration.entity_corrections import EntityCorrections
 
-from longtake.api.base import Base, Location
+from longtake.api.base import Location
+from longtake.api.reviewing import Reviewing
 
 _MAX_OFFSET_S = 100 * 365 * 86400
 
 
-class Indexing(Base):
+class Indexing(Reviewing):
     def index(
         self,
         *paths: Location | Sequence[Location],

@@ -45,12 +45,10 @@ def cluster(
             first.links = dict.fromkeys(link[:2], link) | first.links | second.links
             of_track.update(dict.fromkeys((m.stay.id for m in second.members), first))
 
-    decided = set(by_user.values())
     doubts = [
         (link, first, second)
         for link in ordered
         if (first := of_track[link.first]) is not (second := of_track[link.second])
-        and not {first.entity, second.entity} <= decided
         and not first.excludes(second)
     ]
     return list({id(each): each for each in of_track.values()}.values()), doubts

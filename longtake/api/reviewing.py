@@ -1,0 +1,79 @@
+"""Calls for looking through a memory, as the web page does."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from longtake.api.base import AsOf, Base
+from memory_schema.errors import UsageError
+from memory_schema.intervals import Interval
+from memory_schema.ledger import Ledger
+from memory_schema.settings import Settings
+from orchestration.review.gallery import Gallery, gallery
+from reasoner import listing
+from reasoner.results import EntityResult
+
+if TYPE_CHECKING:
+    from orchestration.review.footage import Reel
+    from orchestration.review.timeline import Timeline
+    from orchestration.review.zones import CameraZones
+
+MAX_PAGE = 200
+
+
+class Reviewing(Base):
+    def timeline(
+        self, id: str | None = None, window: Interval | None = None, *, as_of: AsOf = None
+    ) -> "Timeline":
+        """Return a lane for each camera on one timeline, given by its id or by a camera on it."""
+        from orchestration.review.timeline import timeline
+
+        with self._reader.open(as_of) as reasoner:
+            return timeline(reasoner.snapshot, id, window)
+
+    def gallery(
+        self,
+        label: str | None = None,
+        words: str = "",
+        *,
+        doubtful: bool = False,
+        offset: int = 0,
+        limit: int = 48,
+        as_of: AsOf = None,
+    ) -> Gallery:
+        """Return a page of entities, the most recently seen first."""
+        if not (0 <= offset < 2**31 and 1 <= limit <= MAX_PAGE):
+            raise UsageError(f"The limit must be from 1 to {MAX_PAGE}, and the offset 0 or more.")
+        with self._reader.open(as_of) as reasoner:
+            return gallery(reasoner.snapshot, label, words, doubtful, offset, limit)
+
+    def entity(self, id: str, *, as_of: AsOf = None) -> EntityResult:
+        with self._reader.open(as_of) as reasoner:
+            if found := listing.entities(reasoner.snapshot, None, [id]):
+                return found[0]
+        raise UsageError(f"This version has no entity {id!r}; it may have been merged or erased.")
+
+    def zones(self, *, as_of: AsOf = None) -> list["CameraZones"]:
+        from orchestration.review.zones import camera_zones
+
+        with self._reader.open(as_of) as reasoner:
+            return camera_zones(reasoner.snapshot)
+
+    @contextmanager
+    def reel(self, id: str, *, as_of: AsOf = None) -> Iterator["Reel"]:
+        """Open the footage of a recording or camera."""
+        from orchestration.review.footage import Reel
+
+        with self._reader.open(as_of) as reasoner:
+            yield Reel(reasoner.snapshot, id)
+
+    def newest_version(self) -> int | None:
+        """Return None until something is published. This opens no store."""
+        self._folder.manifest()
+        with closing(Ledger(self._folder.ledger_path)) as ledger:
+            head = ledger.versions.head()
+        return head.version if head else None
+
+    @property
+    def settings(self) -> Settings:
+        return self._folder.settings(self._flags)

@@ -1,0 +1,131 @@
+"""Make clips and stills on demand. Nothing is written to disk, and no store is held meanwhile."""
+
+import os
+import queue
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from anyio import CapacityLimiter, to_thread
+
+from longtake.memory import Memory
+from ray_jobs.media.clips import still, transcode
+from ray_jobs.media.guard import Guard
+
+SEGMENT_S = 4
+_BOX_RGB = (255, 196, 40)
+
+
+class _Decoders:
+    """Child processes that stay warm. Requests wait for one without taking up a thread."""
+
+    def __init__(self, deadline_s: float) -> None:
+        count = min(max(os.cpu_count() or 1, 2), 8)
+        self.limiter = CapacityLimiter(count)
+        self._all = [Guard(deadline_s) for _ in range(count)]
+        self._idle: queue.LifoQueue[Guard] = queue.LifoQueue()
+        for guard in self._all:
+            self._idle.put(guard)
+
+    def run(self, produce: Callable[..., Iterator[Any]], *arguments: Any) -> Any:
+        guard = self._idle.get()
+        try:
+            return guard.last(produce, *arguments)
+        finally:
+            self._idle.put(guard)
+
+    def close(self) -> None:
+        for guard in self._all:
+            guard.close()
+
+
+class Projector:
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._head = memory, memory.newest_version()
+        # Two sets, so that a gallery's stills never hold up a clip.
+        self._for_clips, self._for_stills = (
+            _Decoders(memory.settings.decode_deadline_s) for _ in range(2)
+        )
+        self._for_clips.run(transcode, [], 0.2)
+        self._segments = lru_cache(128)(lambda head, *asked: self._clip(True, *asked))
+        self._stills = lru_cache(2048)(lambda head, *asked: self._still(*asked))
+
+    async def segment(self, as_of: str | None, id: str, start_s: float, px: int) -> bytes:
+        asked = as_of, id, start_s, start_s + SEGMENT_S, px
+        return await self._run(self._for_clips, lambda: self._segments(self._newest(), *asked))
+
+    async def clip(
+        self, as_of: str | None, id: str, start_s: float, end_s: float, px: int
+    ) -> bytes:
+        asked = as_of, id, start_s, end_s, px
+        return await self._run(self._for_stills, lambda: self._clip(False, *asked))
+
+    async def still(
+        self,
+        as_of: str | None,
+        id: str,
+        span: tuple[float, float],
+        tracks: tuple[str, ...],
+        crop: bool,
+        px: int,
+    ) -> bytes:
+        asked = as_of, id, span, tracks, crop, px
+        return await self._run(self._for_stills, lambda: self._stills(self._newest(), *asked))
+
+    def close(self) -> None:
+        self._for_clips.close()
+        self._for_stills.close()
+
+    async def _run(self, decoders: _Decoders, make: Callable[[], bytes]) -> bytes:
+        return await to_thread.run_sync(make, limiter=decoders.limiter)
+
+    def _newest(self) -> int | None:
+        """An erasure makes a version, so nothing made before the newest one is kept."""
+        if (head := self._memory.newest_version()) != self._head:
+            self._head = head
+            self._segments.cache_clear()
+            self._stills.cache_clear()
+        return head
+
+    def _clip(
+        self, fragmented: bool, as_of: str | None, id: str, start_s: float, end_s: float, px: int
+    ) -> bytes:
+        with self._memory.reel(id, as_of=as_of) as reel:
+            pieces = reel.pieces(start_s, end_s)
+        decoders = self._for_clips if fragmented else self._for_stills
+        return bytes(decoders.run(transcode, pieces, end_s - start_s, px, fragmented))
+
+    def _still(
+        self,
+        as_of: str | None,
+        id: str,
+        span: tuple[float, float],
+        tracks: tuple[str, ...],
+        crop: bool,
+        px: int,
+    ) -> bytes:
+        with self._memory.reel(id, as_of=as_of) as reel:
+            shot = reel.shot(*span, tracks)
+        rgb = self._for_stills.run(still, shot.path, shot.at_s)
+        boxes = np.array(shot.boxes_xyxy).reshape(-1, 2, 2)
+        if crop and len(boxes):
+            rgb, boxes = _portrait(rgb, boxes[0]), boxes[:0]
+        scale = px / max(rgb.shape[:2])
+        size = [max(round(side * min(scale, 4), 0), 1) for side in rgb.shape[1::-1]]
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        rgb = cv2.resize(rgb, tuple(map(int, size)), interpolation=method)
+        for corners in (boxes * size).astype(int).tolist():
+            cv2.rectangle(rgb, *corners, _BOX_RGB, 2)
+        return bytes(cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1])
+
+
+def _portrait(rgb: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Cut a picture of 3:4 round a box in fractions, as far as the frame allows."""
+    frame = np.array(rgb.shape[1::-1])
+    low, high = corners * frame
+    shape = np.array([3, 4])
+    size = np.minimum(np.maximum(shape * 1.15 * ((high - low) / shape).max(), 8), frame)
+    left, top = np.clip((low + high - size) / 2, 0, frame - size).astype(int)
+    return rgb[top : top + int(size[1]), left : left + int(size[0])]

@@ -1,0 +1,1 @@
+"""The routes, one subject to a module."""

@@ -1,0 +1,86 @@
+"""Questions, searches and tools."""
+
+import queue
+import threading
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, UploadFile
+from pydantic import BaseModel, ConfigDict
+
+from longtake.web.calls import AsOf, Opened, explain
+from memory_schema.errors import LongtakeError
+from reasoner.results import Answer, Match, Result
+from reasoner.tools.registry import Page
+
+MAX_UPLOAD_BYTES = 20 << 20
+
+router = APIRouter(prefix="/api", tags=["asking"])
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    question: str
+    as_of: int | str | None = None
+
+
+class Line(Result):
+    """Holds one of the three. An answer or an error is the last line."""
+
+    step: str | None = None
+    answer: Answer | None = None
+    error: str | None = None
+
+
+@router.get("/ask")
+def ask(memory: Opened, question: str, as_of: AsOf = None) -> Answer:
+    return memory.ask(question, as_of=as_of)
+
+
+@router.post("/ask")
+def ask_in_body(memory: Opened, asked: Question, as_of: AsOf = None) -> Answer:
+    return memory.ask(asked.question, as_of=as_of if asked.as_of is None else asked.as_of)
+
+
+@router.get("/ask/steps")
+def ask_with_steps(memory: Opened, question: str, as_of: AsOf = None) -> Iterator[Line]:
+    """Each step as it happens, then the answer, as JSON Lines."""
+    lines: queue.SimpleQueue[Line] = queue.SimpleQueue()
+
+    def work() -> None:
+        try:
+            answer = memory.ask(question, as_of=as_of, on_step=lambda s: lines.put(Line(step=s)))
+            lines.put(Line(answer=answer))
+        except Exception as error:
+            lines.put(Line(error=explain(error)))
+            if not isinstance(error, LongtakeError):
+                raise
+
+    threading.Thread(target=work, daemon=True).start()
+    while (line := lines.get()).step is not None:
+        yield line
+    yield line
+
+
+@router.get("/search")
+def search(memory: Opened, text: str, limit: int = 20, as_of: AsOf = None) -> list[Match]:
+    return memory.search(text, limit=limit, as_of=as_of)
+
+
+@router.post("/search", max_body_size=MAX_UPLOAD_BYTES)
+def search_by_photo(
+    memory: Opened, image: UploadFile, limit: Annotated[int, Query()] = 20, as_of: AsOf = None
+) -> list[Match]:
+    """Search with a picture of at most 20 MiB."""
+    return memory.search(image=image.file.read(), limit=limit, as_of=as_of)
+
+
+@router.post("/tool/{name}")
+def tool(
+    memory: Opened,
+    name: str,
+    arguments: Annotated[dict[str, Any] | None, Body()] = None,
+    as_of: AsOf = None,
+) -> Page:
+    return memory.tool(name, arguments, as_of=as_of)

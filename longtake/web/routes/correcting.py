@@ -1,0 +1,76 @@
+"""The user's word. Each call publishes a version."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from anyio import Lock, to_thread
+from fastapi import APIRouter, Body, Depends, Request
+from filelock import Timeout
+
+from longtake.reports import IndexReport
+from longtake.web.calls import Opened
+from memory_schema.errors import LongtakeError
+from memory_schema.folder import MemoryFolder
+
+# Indexing may hold the memory for hours, and a request must not wait that long.
+_PATIENCE_S = 10
+
+
+async def _in_turn(request: Request, memory: Opened) -> AsyncIterator[None]:
+    def wait_for_writer() -> None:
+        with MemoryFolder(memory.path).writer_lock().acquire(_PATIENCE_S):
+            pass
+
+    turn: Lock = request.state.turn
+    async with turn:
+        try:
+            await to_thread.run_sync(wait_for_writer)
+        except Timeout:
+            raise LongtakeError("Indexing is under way; try again when it has finished.") from None
+        yield
+
+
+router = APIRouter(
+    prefix="/api", tags=["correcting"], dependencies=[Depends(_in_turn, scope="function")]
+)
+
+Text = Annotated[str, Body(embed=True)]
+
+
+@router.post("/entity/name")
+def name(memory: Opened, entity: Text, name: Text) -> IndexReport:
+    return memory.name(entity, name)
+
+
+@router.post("/entity/merge")
+def merge(memory: Opened, entities: Annotated[list[str], Body(embed=True)]) -> IndexReport:
+    return memory.merge(*entities)
+
+
+@router.post("/entity/split")
+def split(
+    memory: Opened, entity: Text, tracks: Annotated[list[str] | None, Body()] = None
+) -> IndexReport:
+    return memory.split(entity, *(tracks or []))
+
+
+@router.post("/entity/accept")
+def accept(memory: Opened, first: Text, second: Text) -> IndexReport:
+    return memory.accept(first, second)
+
+
+@router.post("/entity/reject")
+def reject(memory: Opened, first: Text, second: Text) -> IndexReport:
+    return memory.reject(first, second)
+
+
+@router.post("/zone")
+def zone(
+    memory: Opened, camera: Text, name: Text, corners: Annotated[list[list[float]], Body()]
+) -> IndexReport:
+    return memory.set_zone(camera, name, corners)
+
+
+@router.post("/zone/remove")
+def remove_zone(memory: Opened, camera: Text, name: Text) -> IndexReport:
+    return memory.remove_zone(camera, name)

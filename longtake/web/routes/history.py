@@ -1,0 +1,44 @@
+"""Versions, lineage and the progress of indexing."""
+
+from fastapi import APIRouter, Request
+
+from longtake.web.calls import AsOf, Opened
+from memory_schema.progress import Activity
+from orchestration.lineage.changes import Diff, LogEntry
+from orchestration.lineage.tracing import Trace
+from reasoner.results import Result
+
+router = APIRouter(prefix="/api", tags=["history"])
+
+
+class Pulse(Result):
+    # Null until something is published.
+    version: int | None
+    # Null unless a run is writing now.
+    activity: Activity | None
+    dagster_url: str
+
+
+@router.get("/pulse")
+def pulse(request: Request, memory: Opened) -> Pulse:
+    """What the page asks every few seconds. It opens no store."""
+    return Pulse(
+        version=memory.newest_version(),
+        activity=memory.activity(),
+        dagster_url=request.state.dagster_url,
+    )
+
+
+@router.get("/log")
+def log(memory: Opened, limit: int | None = None, as_of: AsOf = None) -> list[LogEntry]:
+    return memory.log(limit, as_of=as_of)
+
+
+@router.get("/diff")
+def diff(memory: Opened, a: AsOf = None, b: AsOf = None, limit: int = 50) -> Diff:
+    return memory.diff(a, b, limit=limit)
+
+
+@router.get("/trace")
+def trace(memory: Opened, id: str, as_of: AsOf = None) -> Trace:
+    return memory.trace(id, as_of=as_of)

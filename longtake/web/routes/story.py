@@ -1,0 +1,43 @@
+"""The episodic and semantic layers."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from longtake.web.calls import AsOf, Opened
+from memory_schema.facts import ROOT
+from reasoner.layers.anomalies import Anomalies
+from reasoner.layers.norms import Habit
+from reasoner.layers.story import StoryNode
+from reasoner.layers.subgraph import Subgraph
+
+router = APIRouter(prefix="/api", tags=["story"])
+
+
+@router.get("/story")
+def story(
+    memory: Opened, node: str = ROOT, depth: int | None = None, as_of: AsOf = None
+) -> StoryNode:
+    return memory.story(node, depth, as_of=as_of)
+
+
+@router.get("/subgraph")
+def subgraph(memory: Opened, id: str, as_of: AsOf = None) -> Subgraph:
+    return memory.subgraph(id, as_of=as_of)
+
+
+@router.get("/anomalies")
+def anomalies(
+    memory: Opened,
+    limit: int = 30,
+    since: str | None = None,
+    until: str | None = None,
+    camera: Annotated[list[str] | None, Query()] = None,
+    as_of: AsOf = None,
+) -> Anomalies:
+    return memory.anomalies(limit, since=since, until=until, cameras=camera or (), as_of=as_of)
+
+
+@router.get("/norms")
+def norms(memory: Opened, camera: str | None = None, as_of: AsOf = None) -> list[Habit]:
+    return memory.norms(camera, as_of=as_of)
