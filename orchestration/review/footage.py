@@ -1,6 +1,9 @@
 """Find footage by id: the files behind a stretch of one camera's time, and the boxes in it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +12,7 @@ from memory_schema.archive_paths import printable
 from memory_schema.errors import UsageError
 from memory_schema.facts import Camera, Recording, Sighting
 from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract
+from memory_schema.ledger.parts import Scope, scopes_over
 from memory_schema.snapshot import Snapshot
 from memory_schema.sources import SourceState, locate
 from orchestration.paths import Paths
@@ -66,6 +70,33 @@ class Shot(NamedTuple):
     boxes_xyxy: tuple[tuple[float, ...], ...]
 
 
+@dataclass(frozen=True)
+class _Pinned:
+    """A version never changes, so what is read from it is kept, and playing needs no store."""
+
+    seal: str
+    folder: Path
+    snapshot: Snapshot = field(compare=False)
+
+
+@lru_cache(256)
+def _named(pinned: _Pinned, id: str) -> tuple[str, str, float]:
+    with pinned.snapshot.reading():
+        if camera := pinned.snapshot.first(Camera, "n.id = $id", id=id):
+            return camera.name, camera.timeline, 0.0
+        if first := pinned.snapshot.first(Recording, "n.id = $id", id=id):
+            return first.camera, first.timeline, first.from_s
+    raise Missing("This version has no recording or camera with that id.")
+
+
+@lru_cache(256)
+def _recordings(pinned: _Pinned, hour: Scope) -> list[Recording]:
+    start, stop = hour.window
+    return pinned.snapshot.find(
+        Recording, _DURING, camera=hour.camera, timeline=hour.timeline, start=start, stop=stop
+    )
+
+
 class Reel:
     """One camera's footage, named by a recording's id or a camera's.
 
@@ -75,12 +106,8 @@ class Reel:
 
     def __init__(self, snapshot: Snapshot, id: str) -> None:
         self._snapshot, self._id = snapshot, id
-        if id.startswith("camera-") and (camera := snapshot.first(Camera, "n.id = $id", id=id)):
-            self.camera, self.timeline, self.origin_s = camera.name, camera.timeline, 0.0
-        elif first := snapshot.first(Recording, "n.id = $id", id=id):
-            self.camera, self.timeline, self.origin_s = first.camera, first.timeline, first.from_s
-        else:
-            raise Missing("This version has no recording or camera with that id.")
+        self._pinned = _Pinned(snapshot.version.seal, snapshot.folder.path, snapshot)
+        self.camera, self.timeline, self.origin_s = _named(self._pinned, id)
 
     def pieces(self, start_s: float, end_s: float) -> list[Piece]:
         """Return what can be played of a span, placed from its start."""
@@ -130,13 +157,14 @@ class Reel:
         )
         return Shot(piece.path, round(piece.start_s + at_s - start_s - piece.at_s, 4), shown)
 
-    def _window(self, start_s: float, end_s: float) -> dict[str, object]:
-        start, stop = float(self.origin_s + start_s), float(self.origin_s + end_s)
-        return {"camera": self.camera, "timeline": self.timeline, "start": start, "stop": stop}
-
     def _stretches(self, start_s: float, end_s: float) -> list[Stretch]:
-        found = self._snapshot.find(Recording, _DURING, **self._window(start_s, end_s))
         window = self.origin_s + start_s, self.origin_s + end_s
+        found = {
+            each.id: each
+            for hour in scopes_over(self.timeline, *window, self.camera)
+            for each in _recordings(self._pinned, hour)
+            if each.from_s < window[1] and each.to_s > window[0]
+        }.values()
         taken: list[Interval] = []
         stretches = []
         # Where files overlap, the one that was asked for is shown.
@@ -160,7 +188,8 @@ class Reel:
     def _boxes(
         self, start_s: float, end_s: float, tracks: Sequence[str] | None
     ) -> list[TrackBoxes]:
-        values = self._window(start_s - SEAM_S, end_s + SEAM_S)
+        start, stop = self.origin_s + start_s - SEAM_S, self.origin_s + end_s + SEAM_S
+        values = {"camera": self.camera, "timeline": self.timeline, "start": start, "stop": stop}
         if tracks is None:
             where = f"{_DURING} AND NOT n.lifeless AND (n.moved OR n.label = 'person')"
             sightings = self._snapshot.find(Sighting, where, **values)

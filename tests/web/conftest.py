@@ -15,7 +15,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def browser():
     if not CHROMIUM:
         unavailable("the web page's tests need chromium on the PATH")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=8_000)
     with chromium() as started:
         yield started
 

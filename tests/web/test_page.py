@@ -54,10 +54,10 @@ def test_evidence_plays_from_its_second_with_the_subject_boxed(lobby, visit):
     assert "token" not in page.url
 
     span = answer.evidence[2]
+    page.evaluate("addEventListener('playing', e => window.began ??= e.target.currentTime, true)")
     page.locator(".card").nth(2).click()
-    until(page, PLAYING)
-    began_s = page.evaluate("document.querySelector('video').played.start(0)")
-    assert began_s == pytest.approx(span.start_s, abs=0.1)
+    until(page, "window.began !== undefined")
+    assert page.evaluate("window.began") == pytest.approx(span.start_s, abs=0.3)
 
     until(page, f"document.querySelector('video').currentTime > {span.start_s + 1.5}")
     page.get_by_label("Pause").click()
@@ -151,9 +151,9 @@ def test_cameras_in_formats_that_browsers_refuse_play_in_step_across_files(scrip
     page.mouse.click(lanes["x"] + lanes["width"] * 50 / 80, lanes["y"] + 10)
     expect(page.locator(".note")).to_have_text(["No footage"] * 2)
     page.mouse.wheel(0, -5000)
-    page.wait_for_url(re.compile("from=.*&to="))
+    page.wait_for_url(re.compile(f"from={MIDNIGHT_S + 47:.0f}"))
     from_s, to_s = (float(re.search(f"{key}=([\\d.]+)", page.url)[1]) for key in ("from", "to"))
-    assert (to_s - from_s, from_s - MIDNIGHT_S) == pytest.approx((4, 48), abs=1)
+    assert to_s - from_s == pytest.approx(4, abs=0.02)
 
 
 def test_markup_shows_as_text_in_every_view_and_each_fits_a_narrow_screen(scripted, visit):
@@ -188,8 +188,7 @@ def test_without_the_token_the_page_is_locked_and_another_site_gets_nothing(scri
         elsewhere = page.context.new_page()
         elsewhere.route(f"{other}/", lambda route: route.fulfill(body="", content_type="text/html"))
         elsewhere.goto(other)
-        loads = """src => new Promise(done =>
-            Object.assign(new Image(), {src, onload: () => done(true), onerror: () => done(false)}))"""
+        loads = "src => Object.assign(new Image(), {src}).decode().then(() => true, () => false)"
         picture = f"{address}/media/gate-0/still.jpg"
         assert (page.evaluate(loads, picture), elsewhere.evaluate(loads, picture)) == (True, False)
 

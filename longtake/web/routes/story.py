@@ -1,9 +1,11 @@
 """The episodic and semantic layers."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from longtake.memory import Memory
 from longtake.web.calls import AsOf, Opened
 from memory_schema.facts import ROOT
 from reasoner.layers.anomalies import Anomalies
@@ -35,7 +37,15 @@ def anomalies(
     camera: Annotated[list[str] | None, Query()] = None,
     as_of: AsOf = None,
 ) -> Anomalies:
-    return memory.anomalies(limit, since=since, until=until, cameras=camera or (), as_of=as_of)
+    if since or until or camera:
+        return memory.anomalies(limit, since=since, until=until, cameras=camera or (), as_of=as_of)
+    return _all_anomalies(memory, memory.newest_version(), limit, as_of)
+
+
+@lru_cache(4)
+def _all_anomalies(memory: Memory, newest: int | None, limit: int, as_of: str | None) -> Anomalies:
+    """Every visit to the timeline asks for these, and they take a pass over the whole memory."""
+    return memory.anomalies(limit, as_of=as_of)
 
 
 @router.get("/norms")

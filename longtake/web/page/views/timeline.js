@@ -4,13 +4,12 @@ import { h, hotkeys, iconButton, put } from "../parts/dom.js";
 import { Lanes, markClass, timeText } from "../parts/lanes.js";
 import { Player } from "../parts/player.js";
 import { go, link, param, remember } from "../parts/route.js";
-import { Screen } from "../parts/screen.js";
 import { toast } from "../parts/states.js";
+import { wallOf } from "../parts/wall.js";
 import { local, sentence, zoneOffset } from "../parts/words.js";
 
 const ZOOMS = { Week: 604800, Day: 86400, Hour: 3600, Minute: 60 };
 const NARROWEST_S = 4;
-const SHOWN_AT_FIRST = 4;
 const LISTED = 150;
 const MOST_ANOMALIES = 100;
 const LEGEND = {
@@ -23,65 +22,6 @@ const LEGEND = {
 
 const number = (name) =>
   param(name) && Number.isFinite(Number(param(name))) ? Number(param(name)) : null;
-
-/** The cameras that play, each with a tick box beside its lane. */
-function wallOf(player, scene, lanes) {
-  const element = h(".wall");
-  const named = param("cameras")?.split(",").map(Number);
-  const asked = lanes.filter((lane) => lane.camera === param("id"));
-  const first = named
-    ? lanes.filter((_, at) => named.includes(at))
-    : [...new Set([...asked, ...lanes])].slice(0, SHOWN_AT_FIRST);
-  const boxes = new Map(
-    lanes.map((lane) => [
-      lane.id,
-      h("input", { type: "checkbox", checked: first.includes(lane), onchange: update }),
-    ]),
-  );
-
-  function update() {
-    const chosen = lanes.filter((lane) => boxes.get(lane.id).checked);
-    const px = chosen.length > 2 ? 480 : 960;
-    player.show(
-      chosen.map(
-        ({ id, camera }) =>
-          player.screens.find((screen) => screen.id === id && screen.px >= px) ??
-          new Screen({ id, camera, from: scene.from_s, to: scene.to_s, px }),
-      ),
-    );
-    element.style.setProperty(
-      "--columns",
-      chosen.length < 4 ? chosen.length || 1 : chosen.length < 5 ? 2 : chosen.length < 7 ? 3 : 4,
-    );
-    element.style.setProperty(
-      "--rows",
-      chosen.length < 4 ? 1 : Math.max(Math.ceil(chosen.length / 4), 2),
-    );
-    put(
-      element,
-      chosen.length
-        ? player.screens.map((screen) => screen.element)
-        : h("p.muted", {}, "Tick a camera to watch it."),
-    );
-    remember({ cameras: chosen.map((lane) => lanes.indexOf(lane)).join() || "none" });
-  }
-
-  function include({ id }) {
-    if (boxes.get(id).checked) return;
-    boxes.get(id).checked = true;
-    update();
-  }
-
-  update();
-  const names = h(
-    ".names",
-    {},
-    lanes.map((lane) =>
-      h("label", { title: lane.camera }, boxes.get(lane.id), h("span", {}, lane.camera)),
-    ),
-  );
-  return { element, names, include };
-}
 
 async function unusual(scene, signal) {
   const { anomalies } = await get("/api/anomalies", { limit: MOST_ANOMALIES }, signal);
