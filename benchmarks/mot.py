@@ -41,7 +41,7 @@ def _campus_truth(footage: Path) -> np.ndarray:
 
 
 def score_campus(memory: Memory, footage: Path) -> dict[str, float]:
-    return score(_campus_truth(footage), read_mot(memory.export_mot("person")))
+    return score(_campus_truth(footage), read_mot(memory.export("mot", label="person")))
 
 
 def score_two_views(memory: Memory, footage: Path) -> dict[str, float]:
@@ -50,5 +50,7 @@ def score_two_views(memory: Memory, footage: Path) -> dict[str, float]:
     for at, (name, view) in enumerate(VIEWS.items()):
         later = (at * 10_000, 0, 0, 0, 0, 0)
         truth.append(view.truth(_campus_truth(footage)) + later)
-        found.append(read_mot(memory.export_mot("person", camera=name, by_entity=True)) + later)
+        found.append(
+            read_mot(memory.export("mot", label="person", camera=name, by_entity=True)) + later
+        )
     return score(np.vstack(truth), np.vstack(found))

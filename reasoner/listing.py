@@ -31,7 +31,10 @@ def entities(
     doubted: tuple[str, dict[str, list[str]]] = "true", {}
     if ids is not None:
         where, values["ids"] = where + " AND n.{} IN $ids", list(ids)
-        doubted = "any(id IN n.entities WHERE id IN $ids)", {"ids": list(ids)}
+        doubted = (
+            "EXISTS { MATCH (n)-[:CONCERNS]->(e:Entity) WHERE e.id IN $ids }",
+            {"ids": list(ids)},
+        )
     with snapshot.reading():
         cite = Citer(snapshot).fields
         found = {e.id: e for e in snapshot.find(Entity, where.format("id"), **values)}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from longtake.reports import CameraStatus, Status
 from memory_schema.errors import LongtakeError
@@ -11,6 +11,7 @@ from memory_schema.settings import MODEL_ROLES
 from reasoner import listing
 from reasoner.citing import wall_time
 from reasoner.coverage import Covered
+from reasoner.layers.norms import camera_named
 from reasoner.results import (
     CameraCoverage,
     EntityResult,
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 
 
 from longtake.api.base import AsOf, Base, Location
+
+ExportFormat = Literal["mot", "jsonl", "graphml", "vtt"]
+_EXPORT_OPTIONS = {
+    "mot": ("label", "camera", "by-entity"),
+    "jsonl": (),
+    "graphml": (),
+    "vtt": ("camera", "file"),
+}
 
 
 class Listing(Base):
@@ -45,28 +54,45 @@ class Listing(Base):
 
     def frame(self, cited: Span | Location, at_s: float | None = None) -> "np.ndarray":
         """Return the upright RGB picture at the start of a span, or at a second of a file."""
-        from longtake.pictures import reopen_frame
+        from orchestration.senses import reopen_frames
 
         if isinstance(cited, Span):
             if cited.source != "present":
                 raise LongtakeError(f"The footage cited from {cited.file} is {cited.source}.")
             return self.frame(cited.file, cited.start_s if at_s is None else at_s)
-        return reopen_frame(os.fspath(cited), at_s or 0.0, self._folder.settings(self._flags))
+        return reopen_frames(os.fspath(cited), [at_s or 0.0], self._folder.settings(self._flags))[0]
 
-    def export_mot(
+    def export(
         self,
-        label: str | None = None,
+        format: ExportFormat,
         *,
+        label: str | None = None,
         camera: str | None = None,
+        file: Location | None = None,
         by_entity: bool = False,
         as_of: AsOf = None,
     ) -> Iterator[str]:
-        """Yield MOTChallenge rows: one for each track and source frame, in source pixels."""
-        from orchestration.exporting import mot_rows
+        """Yield lines: the graph (jsonl, graphml), a file's chapters (vtt) or tracks (mot)."""
+        from orchestration.exporting import chapters, graph
 
+        given = {"label": label, "camera": camera, "file": file, "by-entity": by_entity}
+        if format not in _EXPORT_OPTIONS:
+            raise UsageError(f"The formats are {', '.join(_EXPORT_OPTIONS)}.")
+        if idle := [name for name, v in given.items() if v and name not in _EXPORT_OPTIONS[format]]:
+            raise UsageError(f"--{idle[0]} does not apply to the format {format}.")
         with self._reader.open(as_of) as reasoner:
-            labels = listing.labels_for(reasoner.snapshot, label)
-            yield from mot_rows(reasoner.snapshot, labels, camera, by_entity)
+            snapshot = reasoner.snapshot
+            camera = camera and camera_named(snapshot, camera)
+            if format == "mot":
+                from orchestration.exporting.mot import mot_rows
+
+                yield from mot_rows(
+                    snapshot, listing.labels_for(snapshot, label), camera, by_entity
+                )
+            elif format == "vtt":
+                yield from chapters.webvtt(snapshot, camera, os.fspath(file) if file else None)
+            else:
+                yield from (graph.json_lines if format == "jsonl" else graph.graphml)(snapshot)
 
     def status(self, *, as_of: AsOf = None) -> Status:
         with self._reader.open(as_of) as reasoner, reasoner.snapshot.reading():

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from longtake.api.listing import ExportFormat
 from longtake.cli.options import Call, Label, reads, writes
 from longtake.cli.output import span_cells, table
 from longtake.reports import Status
@@ -134,14 +135,17 @@ def frame(
 @reads
 def export(
     call: Call,
-    format: Annotated[Literal["mot"], Option(help="MOTChallenge text.")] = "mot",
+    format: Annotated[ExportFormat, Option(help="Tracks, the graph, or chapters.")] = "mot",
     label: Label = None,
     camera: Annotated[str | None, Option(help="Needed if there are several.")] = None,
+    file: Annotated[str | None, Option(help="The video whose chapters are wanted.")] = None,
     by_entity: Annotated[bool, Option("--by-entity", help="Number entities, not tracks.")] = False,
 ) -> None:
-    """Write one camera's tracks to stdout."""
+    """Write to stdout one camera's tracks, the whole graph, or one file's chapters."""
     opened = call.memory()
-    rows = opened.export_mot(label, camera=camera, by_entity=by_entity, as_of=call.as_of)
+    rows = opened.export(
+        format, label=label, camera=camera, file=file, by_entity=by_entity, as_of=call.as_of
+    )
     call.show(rows, iter)
 
 

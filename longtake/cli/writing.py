@@ -11,7 +11,6 @@ from longtake.cli.options import Call, writes
 from longtake.cli.output import answer_lines, progress_bar, say, table
 from longtake.reports import IndexReport
 from memory_schema.durations import spoken_duration
-from memory_schema.errors import UsageError
 from memory_schema.wording import counted
 
 if TYPE_CHECKING:
@@ -34,7 +33,15 @@ def index(
     ] = None,
     synced: Annotated[bool, Option("--synced", help="These are views of one scene.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be done.")] = False,
-    describe: Annotated[Literal["none", "auto", "all"], Option(help="Captions.")] = "auto",
+    describe: Annotated[
+        Literal["none", "auto", "all"] | None,
+        Option(help="Which keyframes get captions, after the fast version. Default: auto"),
+    ] = None,
+    vision: Annotated[
+        str | None, Option(metavar="URL", help="Let this endpoint write the story.")
+    ] = None,
+    vision_model: Annotated[str | None, Option(metavar="NAME")] = None,
+    vision_max_tokens: Annotated[int | None, Option(help="A cap. 0 only estimates.")] = None,
     camera: Annotated[str | None, Option(metavar="NAME", help="The camera of these files.")] = None,
     pattern: Annotated[str | None, Option(metavar="REGEX", help="How to read file names.")] = None,
     use_mtime: Annotated[
@@ -51,9 +58,11 @@ def index(
 
     Example: longtake index /mnt/recorder --tz Europe/Berlin
     """
-    if describe == "all":
-        raise UsageError("There is no captioning model yet, so --describe all cannot be honoured.")
     opened = call.memory(
+        describe=describe,
+        vision=vision,
+        vision_model=vision_model,
+        vision_max_tokens=vision_max_tokens,
         pattern=pattern,
         detector=detector,
         embedder=embedder,

@@ -14,19 +14,7 @@ def doubling(length_s: float) -> int:
 
 
 class Statistic(Fact):
-    """What one camera saw in one hour. Rows add up over any longer period.
-
-    | kind     | subject     | object          | count    | total_s           |
-    | watched  |             |                 | 1        | indexed footage   |
-    | contains | label       |                 | things   | time in view      |
-    | happens  | event kind  | label           | events   | their length      |
-    | stay     | label       | doubling of 1 s | stays    | their length      |
-    | crowd    | label       | most at once    | 1        |                   |
-    | zone     | label       | zone            | entries  | time in it        |
-    | route    | label       | camera it left  | arrivals | time on the way   |
-    | together | label       | label           | pairs    | time both in view |
-    | company  | entity      | entity          | events   | their length      |
-    """
+    """What one camera saw in one hour. Rows add up; docs/schema.md gives each kind's fields."""
 
     camera: str
     timeline: str

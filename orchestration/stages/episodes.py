@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory_schema import packs
-from memory_schema.facts import Caption, Element, Event, MacroEvent, Relation, Revision
+from memory_schema.facts import (
+    LONGEST_MACRO_EVENT_S,
+    Caption,
+    Element,
+    Event,
+    MacroEvent,
+    Relation,
+    Revision,
+)
 from memory_schema.ledger.parts import Scope
 from memory_schema.packs.model import HORIZON_S
 from memory_schema.settings import Story
@@ -34,6 +42,11 @@ class EpisodicLayer(HourPart):
 def open_end_s(workspace: Workspace) -> float:
     """Return how much of an hour's end stays open, as a track may yet turn out to go on."""
     return max(workspace.settings.hidden_still_s, HORIZON_S) + STEP_S
+
+
+def late_s(workspace: Workspace) -> float:
+    """Return how long after its start a macro event may be found complete."""
+    return open_end_s(workspace) + LONGEST_MACRO_EVENT_S
 
 
 def build(workspace: Workspace, scope: Scope, left_open: list[Unfinished]) -> EpisodicLayer:

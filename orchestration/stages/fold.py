@@ -71,6 +71,8 @@ class Stage(Generic[HourPartT]):
                 ledger.parts.replace(self.name, scope, digest)
                 for later in ORDER[position + 1 :]:
                     ledger.parts.mark_stale(later, [scope._replace(camera="")])
+                if position == 0:
+                    ledger.parts.mark_stale(UNDESCRIBED, [scope._replace(camera="")])
                 if position == 0 and (part.open or (old and old.open)):
                     # The next hour's fusion reads the paths of the tracks that reach into it.
                     ledger.parts.mark_stale(ORDER[1], [scope.shifted(1)._replace(camera="")])

@@ -52,11 +52,9 @@ def drafts(workspace: Workspace, stage: str) -> Iterator[tuple[str, Part]]:
         yield digest, workspace.read(stage, digest, OUTPUTS[stage])
 
 
-def release(workspace: Workspace, run_id: str) -> Version | None:
+def release(workspace: Workspace, run_id: str, reason: str = "") -> Version | None:
     """Return the new version, or None if no fact has changed."""
     ledger, settings = workspace.ledger, workspace.settings
-    story.refresh(workspace)
-    concepts.refresh(workspace)
     if unfinished := ledger.parts.unfinished_stages():
         raise LongtakeError(
             f"Nothing was published, because {', '.join(unfinished)} has not finished or not "
@@ -70,7 +68,7 @@ def release(workspace: Workspace, run_id: str) -> Version | None:
                 labels.update(part.labels if isinstance(part, SampledFrames) else ())
                 yield from ((digest, fact) for fact in part.facts())
 
-    reason = workspace.request.reason
+    reason = reason or workspace.request.reason
     return publish(
         workspace.folder, ledger, settings, arriving(), reason=reason, run_id=run_id, labels=labels
     )

@@ -7,11 +7,12 @@ from itertools import combinations
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from memory_schema.facts import WALL, Event, Frozen, Sighting, Statistic
+from memory_schema.facts import WALL, Embedding, Event, Frozen, Sighting, Statistic
 from memory_schema.facts.semantic import ROUTE_S, doubling
 from memory_schema.ids import content_id
 from memory_schema.intervals import most_at_once
 from memory_schema.ledger.parts import SLOT_S, Scope
+from orchestration.meanings import meanings
 from orchestration.stages import entities, episodes, views
 from orchestration.stages.fold import HourPart, Stage
 from orchestration.view.looks import is_lifeless
@@ -41,6 +42,7 @@ class Last(Frozen):
 
 class SemanticLayer(HourPart):
     statistics: list[Statistic]
+    meanings: list[Embedding]
     open: list[Last] = []
 
 
@@ -82,14 +84,18 @@ def build(workspace: Workspace, scope: Scope, carried: list[Last]) -> SemanticLa
             )
         )
     recent = (last for _, last in sorted(lasts.items()) if last.to_s > scope.window[1] - ROUTE_S)
-    return SemanticLayer(statistics=rows, open=list(recent))
+    old = STAGE.current(workspace, scope)
+    worded = told.facts() if told else []
+    vectors = meanings(workspace.settings.sentences, worded, old.meanings if old else [])
+    return SemanticLayer(statistics=rows, meanings=vectors, open=list(recent))
 
 
-def _zones(workspace: Workspace) -> object:
-    return sorted({device.tz for device in workspace.ledger.recordings.devices()})
+def _recipe(workspace: Workspace) -> object:
+    zones = {device.tz for device in workspace.ledger.recordings.devices()}
+    return sorted(zones), workspace.settings.sentences
 
 
-STAGE = Stage("semantic_layer", 2, SemanticLayer, build, _zones)
+STAGE: Stage[SemanticLayer] = Stage("semantic_layer", 2, SemanticLayer, build, _recipe)
 
 
 def _in_view(view: views.ViewTriples, scope: Scope) -> Iterator[Count]:

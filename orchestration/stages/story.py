@@ -6,7 +6,6 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from memory_schema.facts import (
-    LONGEST_MACRO_EVENT_S,
     ROOT,
     WALL,
     Chapter,
@@ -74,7 +73,7 @@ class Calendar:
         zones = Counter(device.tz for device in devices if device.timeline == WALL)
         self.zone = max(sorted(zones), key=lambda zone: zones[zone], default="UTC")
         # A macro event lies in the part of the hour in which it was found complete.
-        self._late_s = episodes.open_end_s(workspace) + LONGEST_MACRO_EVENT_S
+        self._late_s = episodes.late_s(workspace)
 
     def _tz(self, timeline: str) -> ZoneInfo:
         return ZoneInfo(self.zone if timeline == WALL else "UTC")
@@ -166,7 +165,7 @@ def _root(workspace: Workspace) -> StoryRoot:
     setting = (
         f"footage of {joined(cameras) if len(cameras) <= 3 else counted(len(cameras), 'camera')}"
     )
-    if dates:
+    if dates and len(dates) == len(found):
         setting += f", on {dates[0]}" if len(dates) == 1 else f", from {dates[0]} to {dates[-1]}"
     told = found[0].summary if len(found) == 1 else gist.summary()
     words = arranged(workspace, WHOLE, fingerprint(found))

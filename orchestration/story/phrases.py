@@ -17,7 +17,10 @@ def listed(things: Sequence[tuple[str, str]]) -> str:
     """Put (label, description) pairs in words."""
     descriptions = [description for _, description in things]
     if len(things) <= _DESCRIBED and len(set(descriptions)) == len(things):
-        return joined([with_article(description) for description in descriptions])
+        # The fuller first, so that "a person and a person in red" cannot be read as one phrase.
+        first, *others = [*sorted(descriptions, key=len, reverse=True), ""]
+        rest = (f"another {d}" if first.startswith(d) else with_article(d) for d in others if d)
+        return joined([with_article(first), *rest]) if first else ""
     return tallied(Counter(label for label, _ in things))
 
 

@@ -24,13 +24,14 @@ _SHORTEST_S = 8.0
 # What lies this far to each side of a moment is compared.
 _SIDE_S = 20.0
 # The change that is asked for sinks to half over this length.
-_PATIENCE_S = 300.0
+_PATIENCE_S = 120.0
 # Cosines of two pictures of one place, and of two places.
 _SAME_PLACE, _OTHER_PLACE = 0.85, 0.55
 # Actions and words vary within one episode, so their change counts for less.
 _SOFT = 0.7
 _TOPIC_WORDS = 12
 _SPLITTING = 0.3
+_BUSY = 0.1
 
 
 class Segment(NamedTuple):
@@ -105,9 +106,11 @@ class Segmenter:
                 scored.append(
                     (time_s, change - self._settings.episode_change * (1 - patience), cause)
                 )
-            if passing := [each for each in scored if each[1] >= 0]:
+            passing = [each for each in scored if each[1] >= 0]
+            # A better moment may lie just beyond this step.
+            if passing and (alarm or step_s >= min(passing[0][0] + _SHORTEST_S, limit_s)):
                 rivals = (each for each in passing if each[0] < passing[0][0] + _SHORTEST_S)
-                time_s, _, cause = max(rivals, key=lambda each: round(each[1], 1))
+                time_s, _, cause = max(rivals, key=lambda each: each[1])
                 return time_s, cause
             if alarm:
                 return step_s, "alarm"
@@ -150,7 +153,9 @@ class Segmenter:
         }
         cause = max(changes, key=lambda name: changes[name])
         splits = any(h.from_s + 0.5 < time_s < h.to_s - 0.5 for h in self._events)
-        return changes[cause] - _SPLITTING * splits, cause
+        # Of two moments that are otherwise alike, the one at which nobody is in view is better.
+        busy = any(s.kind in ("cast", "words") and s.from_s < time_s < s.to_s for s in near)
+        return changes[cause] - _SPLITTING * splits - _BUSY * busy, cause
 
 
 def _picture_change(before: list[Strand], after: list[Strand], time_s: float) -> float:

@@ -55,9 +55,9 @@ def strands_of(view: ViewTriples, cast: Cast, end_s: float) -> list[Strand]:
         span, stay = (path.times_s[0], min(path.to_s, end_s)), stays[path.track]
         add("cast" if path.label == "person" else "prop", span, track=path.track)
         # A parked car is no activity, but its coming and going are.
-        if path.label != "person" and stay.entered and stay.from_s >= span[0] - 1e-3:
+        if path.label != "person" and stay.moved and stay.entered and stay.from_s >= span[0] - 1e-3:
             add("cast", (span[0], min(span[0] + _MOMENT_S, span[1])), track=path.track)
-        if path.label != "person" and stay.exited:
+        if path.label != "person" and stay.moved and stay.exited:
             add("cast", (max(span[1] - _MOMENT_S, span[0]), span[1]), track=path.track)
     for triple in view.triples:
         if triple.predicate == "is" and triple.subject in stays:

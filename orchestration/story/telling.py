@@ -15,7 +15,7 @@ from memory_schema.intervals import (
     overlap_s,
     total_s,
 )
-from memory_schema.wording import with_article
+from memory_schema.wording import counted, with_article
 from orchestration.story.gist import Gist, Note, best_notes, mean_vector, tallies
 from orchestration.story.happenings import Cast, Happening, Player
 from orchestration.story.phrases import joined, listed, sentence, shortened, tallied
@@ -25,6 +25,8 @@ from orchestration.story.strands import Strand
 _NOTABLE = 0.4
 # A caption less sure than this stays out of summaries.
 _CREDIBLE = 0.3
+# A fall or fight less sure than this is told as a possibility.
+_SURE = 0.75
 _QUOTE = 140
 _VERBS = {
     "walking": "walks",
@@ -67,12 +69,25 @@ class Telling:
     @cached_property
     def _notable(self) -> list[Note]:
         told = (h for h in self.happenings if h.interest >= _NOTABLE and h.kind != "action")
-        return [Note(text=h.told(self.cast), interest=h.interest) for h in told]
+        return [Note(text=self._hedged(h), interest=h.interest) for h in told]
+
+    def _hedged(self, happening: Happening) -> str:
+        doubtful = happening.verbatim and happening.confidence < _SURE
+        return "possibly " * doubtful + happening.told(self.cast)
 
     @cached_property
     def _captions(self) -> list[Note]:
         credible = (s for s in self._of("caption") if s.confidence >= _CREDIBLE)
         return [Note(text=shortened(s.text, _QUOTE), interest=0.35) for s in credible]
+
+    @cached_property
+    def _quotes(self) -> list[Note]:
+        quotes = []
+        for kind, lead, interest in (("words", "said", 0.35), ("sign", "on screen", 0.3)):
+            if lines := dict.fromkeys(s.text for s in self._of(kind) if s.confidence >= _CREDIBLE):
+                text = f'{lead}: "{shortened(" / ".join(lines), _QUOTE)}"'
+                quotes.append(Note(text=text, interest=interest))
+        return quotes
 
     @cached_property
     def _edited(self) -> bool:
@@ -87,7 +102,8 @@ class Telling:
         # A label that few of the pictures get is not where this happens.
         places = Counter({name: s for name, s in places.items() if s >= places.total() / 3})
         people = [who for who in self._actors if self._player(who).label == "person"]
-        entered = (self.cast[h.tracks[0]].label for h in self.happenings if h.kind == "enter")
+        arrived = (self.cast[h.tracks[0]] for h in self.happenings if h.kind == "enter")
+        entered = (player.label for player in arrived if player.who in self._actors)
         seconds = {
             w: round(total_s(self._seen(w)) + 0.5) for w in self._actors if self._player(w).entity
         }
@@ -97,7 +113,7 @@ class Telling:
             entities=tallies(Counter(seconds)),
             places=tallies(places),
             most_people=most_at_once(span for who in people for span in self._seen(who)),
-            notes=best_notes([*self._notable, *map(_as_claim, self._captions)]),
+            notes=best_notes([*self._notable, *map(_as_claim, self._captions), *self._quotes]),
             vector_f16=mean_vector(picture.vector_f16 for picture in self._of("picture")),
         )
 
@@ -108,39 +124,53 @@ class Telling:
         choices = [
             best.text if best and (best.interest > 0.6 or len(players) <= 2) else "",
             *(note.text for note in self._captions if self._edited or not players),
-            "" if self._edited else listed([(p.label, p.description) for p in players]),
+            *([] if self._edited else [self._company()]),
             *spoken,
+            *(f'"{sign.text}"' for sign in self._of("sign") if self._edited),
+            listed([(player.label, player.description) for player in players[:1]]),
             self.gist.place,
             "a changing view",
         ]
         return sentence(shortened(next(filter(None, choices)), 80)).rstrip(".")
 
+    def _company(self) -> str:
+        """Someone who returns may be a new track, so many people are counted only at one time."""
+        players = [self._player(who) for who in self._actors]
+        if len(players) <= 2:
+            return listed([(player.label, player.description) for player in players])
+        others, most = (
+            Counter(p.label for p in players if p.label != "person"),
+            self.gist.most_people,
+        )
+        people = f"up to {most} people at once" if most > 1 else "people, one at a time" * most
+        return joined([*filter(None, (people, tallied(others)))])
+
     def summary(self) -> str:
         return " ".join(map(sentence, filter(None, self._sentences())))
 
     def _sentences(self) -> Iterator[str]:
-        most = self.gist.most_people
         if self._edited:
             shots = 1 + sum(self.span[0] + 1 < shot.from_s for shot in self._of("shot"))
             shown = sorted(self._actors, key=lambda who: -total_s(self._seen(who)))
-            looks = dict.fromkeys(with_article(self._player(who).description) for who in shown)
+            told = [self._player(who).description for who in shown]
+            fullest = (a for a in told if not any(b != a and b.startswith(a) for b in told))
+            looks = dict.fromkeys(map(with_article, fullest))
             yield f"{shots} shots" + (f", showing {joined(list(looks)[:3])}" if looks else "")
         elif len(self._actors) <= 2:
             yield from map(self._doings, self._actors)
         else:
             kinds = Counter(each.kind for each in self.happenings)
-            crowd = f", up to {most} people at once" if most > 1 else ""
-            yield tallied(Counter(self._player(who).label for who in self._actors)) + crowd
+            yield self._company()
             if kinds["enter"] or kinds["exit"]:
-                yield f"{kinds['enter']} come into view and {kinds['exit']} leave"
+                yield joined(
+                    [counted(kinds["enter"], "arrival"), counted(kinds["exit"], "departure")]
+                )
         notes = best_notes(self._notable)
         yield from (note.text for note in notes)
         if len(self._notable) > len(notes):
             yield "in all: " + joined(self.gist.happenings())
         yield from (_as_claim(note).text for note in best_notes(self._captions))
-        for kind, lead in (("words", "said"), ("sign", "on screen")):
-            if lines := dict.fromkeys(s.text for s in self._of(kind) if s.confidence >= _CREDIBLE):
-                yield f'{lead}: "{shortened(" / ".join(lines), _QUOTE)}"'
+        yield from (note.text for note in self._quotes)
         still = {p.who: p for p in (self.cast[s.track] for s in self._of("prop"))}
         if props := [
             (p.label, p.description) for who, p in still.items() if who not in self._actors

@@ -104,7 +104,7 @@ def _occasions(conflicts: Iterable[tuple[Sighting | Event, Reason]]) -> list[_Oc
 
 def _events_for(snapshot: Snapshot, facts: list[Sighting | Event]) -> dict[str, Event]:
     stays = {fact.track: fact.id for fact in facts if isinstance(fact, Sighting)}
-    where = "n.kind IN $kinds AND any(track IN n.tracks WHERE track IN $tracks)"
+    where = "n.kind IN $kinds AND EXISTS { MATCH (n)-[:SEEN_IN]->(t:Track) WHERE t.id IN $tracks }"
     shown = snapshot.find(Event, where, kinds=list(_SHOWN_BY), tracks=list(stays)) if stays else []
     shown.sort(key=lambda event: _SHOWN_BY.index(event.kind))
     found = {stays[track]: event for event in shown for track in event.tracks if track in stays}

@@ -20,9 +20,7 @@ def mot_rows(
     snapshot: Snapshot, labels: list[str], camera: str | None, by_entity: bool
 ) -> Iterator[str]:
     """Frames count from 1 along the camera's footage, at its frame rate."""
-    chosen = [
-        c for c in snapshot.cameras if camera is None or c.name.casefold() == camera.casefold()
-    ]
+    chosen = [each for each in snapshot.cameras if camera in (None, each.name)]
     if len(chosen) != 1:
         names = ", ".join(each.name for each in snapshot.cameras[:20])
         raise UsageError(f"MOT text holds one camera; give --camera, one of {names}.")

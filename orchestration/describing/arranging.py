@@ -1,0 +1,59 @@
+"""Have a vision endpoint gather macro events into super events, and sum up the whole."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from memory_schema.ledger.parts import Scope
+from orchestration.describing import replies
+from orchestration.describing.caller import Caller
+from orchestration.describing.record import ARRANGED, Arranged, Heading, arranged
+from orchestration.stages import story
+from orchestration.stages.fold import WHOLE, put_whole
+from orchestration.story.phrases import shortened
+from orchestration.workspace import Workspace
+
+# How many summaries one request holds.
+_AT_ONCE = 40
+
+
+def arrange(workspace: Workspace, caller: Caller, hours: Iterable[Scope]) -> None:
+    calendar = story.Calendar(workspace)
+    days = {day: hour for hour in hours for day in sorted(calendar.days_of(hour))}
+    for day, hour in days.items():
+        nodes = [leaf.node for leaf in calendar.leaves(day)]
+        if nodes and not arranged(workspace, day, shown := story.fingerprint(nodes)):
+            words = _words(caller, shown, [n.summary for n in nodes], [n.id for n in nodes])
+            workspace.ledger.parts.mark_stale(story.STAGE, [hour])
+            put_whole(workspace, ARRANGED, words, day)
+    story.refresh(workspace)
+    branches = story.branches(workspace)
+    if branches and not arranged(workspace, WHOLE, shown := story.fingerprint(branches)):
+        words = _words(caller, shown, [f"{b.date} {b.summary}".strip() for b in branches], [])
+        put_whole(workspace, ARRANGED, words, WHOLE)
+
+
+def _words(caller: Caller, shown: str, summaries: list[str], ids: Sequence[str]) -> Arranged | None:
+    headings, wholes = [], []
+    for first in range(0, len(summaries), _AT_ONCE):
+        own = summaries[first : first + _AT_ONCE]
+        if reply := _ask(caller, own):
+            wholes.append(reply)
+            starts = {chapter.first_event: chapter for chapter in reversed(reply.chapters)}
+            for start, end in pairwise([*sorted(starts), len(own)]):
+                chapter, members = starts[start], list(ids[first + start : first + end])
+                headings.append(
+                    Heading(title=chapter.title, summary=chapter.summary, macro_events=members)
+                )
+    while len(wholes) > 1:
+        parts = (wholes[first : first + _AT_ONCE] for first in range(0, len(wholes), _AT_ONCE))
+        wholes = [reply for own in parts if (reply := _ask(caller, [w.summary for w in own]))]
+    if not wholes:
+        return None
+    told = wholes[0].model_dump(include={"summary", "themes"})
+    return Arranged(of=shown, model=caller.name, headings=headings if ids else [], **told)
+
+
+def _ask(caller: Caller, summaries: list[str]) -> Any:
+    notes = [{"event": at, "summary": shortened(text, 400)} for at, text in enumerate(summaries)]
+    return caller.ask(replies.AGGREGATE, replies.chapters_form(len(summaries)), notes)

@@ -1,0 +1,99 @@
+"""The pass that follows the fast version: put the hours that are still wordless into words."""
+
+from contextlib import closing
+
+from memory_schema.errors import LongtakeError
+from memory_schema.ids import content_id
+from memory_schema.ledger.parts import Scope
+from memory_schema.ledger.versions import Version
+from memory_schema.wording import counted
+from orchestration import suites
+from orchestration.describing.captions import Captions
+from orchestration.describing.material import Material
+from orchestration.stages import release, views
+from orchestration.stages.fold import UNDESCRIBED
+from orchestration.workspace import Workspace, log
+from ray_jobs.media.guard import Guard
+
+
+def describe(workspace: Workspace, run_id: str) -> Version | None:
+    """Return the version that adds the words, or None if there are none to add."""
+    ledger, settings = workspace.ledger, workspace.settings
+    if settings.describe == "none" or not workspace.request.perceive:
+        return None
+    local = settings.describe, settings.captioner, settings.captions_per_hour
+    recipe = content_id(
+        "recipe", (settings.vision, settings.vision_model) if settings.vision else local
+    )
+    with ledger.transaction():
+        ledger.parts.adopt_recipe(UNDESCRIBED, recipe, views.STAGE.name)
+    hours = sorted(ledger.parts.stale(UNDESCRIBED), key=lambda hour: -hour.slot)
+    if not hours:
+        return None
+    with closing(Guard(settings.decode_deadline_s)) as guard:
+        try:
+            (_by_endpoint if settings.vision else _by_captioner)(workspace, hours, guard)
+        except LongtakeError as error:
+            _publish(workspace, run_id)
+            raise LongtakeError(
+                f"{error} The footage is indexed and can be queried; run again to describe the "
+                "rest, or pass --describe none."
+            ) from None
+    return _publish(workspace, run_id)
+
+
+def _publish(workspace: Workspace, run_id: str) -> Version | None:
+    release.build_layers(workspace)
+    for stage in release.HOURLY:
+        if failures := suites.check(workspace, stage.name).failures:
+            raise LongtakeError(f"A check failed, so the words were not published: {failures[0]}.")
+    return release.release(workspace, run_id, reason="describe")
+
+
+def _by_captioner(workspace: Workspace, hours: list[Scope], guard: Guard) -> None:
+    captions = Captions(workspace.settings)
+    for at, hour in enumerate(hours):
+        workspace.progress("Describing", at, len(hours))
+        captions.describe(material := Material(workspace, hour, guard))
+        if not material.incomplete:
+            workspace.ledger.parts.mark_fresh(UNDESCRIBED, hour)
+
+
+def _by_endpoint(workspace: Workspace, hours: list[Scope], guard: Guard) -> None:
+    from orchestration.describing import accounts
+    from orchestration.describing.arranging import arrange
+    from orchestration.describing.caller import Caller, Spent
+
+    settings, caller, notes = workspace.settings, Caller(workspace), workspace.outcome.notes
+    work = {
+        hour: list(accounts.untold(Material(workspace, hour, guard), caller.name)) for hour in hours
+    }
+    costs = [accounts.estimate(s, settings.vision_frames) for own in work.values() for s in own]
+    tokens = sum(tokens for _, tokens in costs)
+    price = (
+        f", or {tokens * settings.vision_price / 1e6:.2f} at your price"
+        if settings.vision_price
+        else ""
+    )
+    requests = counted(sum(requests for requests, _ in costs), "request")
+    log.info("Describing will take about %s and up to %s tokens%s.", requests, f"{tokens:,}", price)
+    whole = []
+    try:
+        for at, (hour, stretches) in enumerate(work.items()):
+            workspace.progress("Describing", at, len(hours))
+            material = Material(workspace, hour, guard)
+            for stretch in stretches:
+                accounts.tell(material, caller, stretch)
+            whole += [hour] * (not material.incomplete)
+        release.build_layers(workspace)
+        arrange(workspace, caller, hours)
+    except Spent:
+        notes.append("describing stopped at vision_max_tokens; the next run goes on from there.")
+        return
+    finally:
+        log.info("Describing took %s tokens.", f"{caller.tokens:,}")
+        if caller.refused:
+            unusable = counted(caller.refused, "reply")
+            notes.append(f"{unusable} of the vision model could not be used; rules stand in.")
+    for hour in whole:
+        workspace.ledger.parts.mark_fresh(UNDESCRIBED, hour)

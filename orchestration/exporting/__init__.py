@@ -1,0 +1,1 @@
+"""The memory in formats that other tools read."""

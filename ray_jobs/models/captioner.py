@@ -1,0 +1,65 @@
+"""The captioner role: a small vision-language model that runs in this process."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from memory_schema.errors import LongtakeError, first_line
+from ray_jobs.models.runtimes import choose_device
+from ray_jobs.models.weights import fetch, split
+
+
+class Captioner:
+    def __init__(self, model: str, device: str = "auto") -> None:
+        weights, self._device = fetch("captioner", model), choose_device(device)
+
+        import torch
+        from transformers import AutoModelForImageTextToText, AutoProcessor
+
+        # Half precision is several times slower than full on a CPU that must emulate it.
+        native = self._device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        self._precision = torch.bfloat16 if native else torch.float32
+        try:
+            self._processor = AutoProcessor.from_pretrained(weights, padding_side="left")
+            network = AutoModelForImageTextToText.from_pretrained(weights, dtype=self._precision)
+        except (ValueError, OSError) as error:
+            raise LongtakeError(
+                f"Cannot use {split(model)[0]} as the captioner ({first_line(error)[:200]}); "
+                "docs/models.md lists the kinds that work."
+            ) from None
+        self._network = network.to(self._device).eval()
+
+    def ask(
+        self, pictures: Sequence[Sequence[np.ndarray]], question: str, tokens: int = 40
+    ) -> list[str]:
+        """Put one question to each group of RGB pictures. A batch costs less than its parts."""
+        # A control token in the question would be read as a picture's place, or as another turn.
+        question = question.replace("<", "‹")
+        turns = (
+            [
+                {
+                    "role": "user",
+                    "content": [
+                        *({"type": "image"} for _ in own),
+                        {"type": "text", "text": question},
+                    ],
+                }
+            ]
+            for own in pictures
+        )
+        inputs = self._processor(
+            text=[
+                self._processor.apply_chat_template(turn, add_generation_prompt=True)
+                for turn in turns
+            ],
+            images=[list(own) for own in pictures],
+            return_tensors="pt",
+            padding=True,
+            # One tile for each picture; splitting it makes seventeen.
+            do_image_splitting=False,
+        ).to(self._device, self._precision)
+        made = self._network.generate(**inputs, max_new_tokens=tokens, do_sample=False)
+        replies = made[:, inputs["input_ids"].shape[1] :]
+        return [
+            text.strip() for text in self._processor.batch_decode(replies, skip_special_tokens=True)
+        ]
