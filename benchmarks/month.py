@@ -88,7 +88,7 @@ def _player(folder):
     hour = clips.write(folder / "hour.mp4", map(face, seconds), times_s=seconds)
 
     def file_of(id):
-        (folder / f"{id}.mp4").hardlink_to(hour)
+        (folder / f"{id}.mp4").symlink_to(hour.name)
         return str(folder / f"{id}.mp4")
 
     return file_of

@@ -4,15 +4,15 @@ import textwrap
 from collections.abc import Iterator
 from typing import Annotated
 
-from reasoner.layers.anomalies import Anomalies
-from reasoner.layers.story import StoryNode
-from reasoner.layers.subgraph import Subgraph
 from typer import Argument, Option
 
 from longtake.cli.options import Call, reads, writes
 from longtake.cli.output import progress_bar, span_cells, table
 from memory_schema.durations import player_time, spoken_duration
 from memory_schema.facts import ROOT
+from reasoner.layers.anomalies import Anomalies
+from reasoner.layers.story import StoryNode
+from reasoner.layers.subgraph import Subgraph
 
 _WIDTH = 100
 
@@ -32,7 +32,10 @@ def _tree(node: StoryNode, indent: str = "", told: str = "") -> Iterator[str]:
     if span := node.span:
         length = spoken_duration(span.end_s - span.start_s)
         when = span.time[11:19] if span.time else player_time(span.start_s)
-        when = f"{when} ({length}) {', '.join(node.cameras[:4])}: "
+        cameras = (
+            ", ".join(node.cameras) if len(node.cameras) < 4 else f"{len(node.cameras)} cameras"
+        )
+        when = f"{when} ({length}) {cameras}: "
     hidden = f", {node.child_count} below" if node.child_count > len(node.children) else ""
     mark = ", by a model" if node.basis == "model" else ""
     if node.level == "event":

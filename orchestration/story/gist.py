@@ -13,6 +13,7 @@ from orchestration.story.segmenting import place_change, similarity
 
 _KEPT = 20
 _TOLD = 3
+_HEADLINE = 0.6
 # What one event of a kind is called, where the kind's name will not do.
 _NOUNS = {
     "walk_together": "walk in company",
@@ -65,8 +66,11 @@ class Gist(Frozen):
         return [_events(each.count, each.name) for each in told]
 
     def title(self) -> str:
+        best = max(self.notes, key=lambda note: note.interest, default=Note(text="", interest=0))
         what = joined(self.happenings(2)) or tallied(counts(self.arrivals), 2)
-        return shortened(what or next((note.text for note in self.notes), "a changing view"), 70)
+        if what and best.interest >= _HEADLINE:
+            what += f"; {best.text}"
+        return shortened(what or best.text or "a changing view", 80)
 
     def summary(self) -> str:
         what = joined(self.happenings())

@@ -86,7 +86,9 @@ def _occasions(conflicts: Iterable[tuple[Sighting | Event, Reason]]) -> list[_Oc
     """Tell each occasion once: by its most surprising fact, with all that is odd about it."""
     occasions: list[_Occasion] = []
     known: dict[object, _Occasion] = {}
-    for fact, reason in sorted(conflicts, key=lambda each: (-each[1].bits, each[0].from_s)):
+    # Of two that are about as surprising, an event says more than a stay.
+    ranked = sorted(conflicts, key=lambda each: -each[1].bits - isinstance(each[0], Event))
+    for fact, reason in ranked:
         keys: list[object] = [
             fact.id,
             *([fact.track] if isinstance(fact, Sighting) else fact.tracks),

@@ -147,6 +147,8 @@ def _habits(norms: Norms, camera: str) -> Iterator[Habit]:
             groups[each.subject, each.object if kind in ("route", "company") else ""].append(each)
         ranked = sorted(groups.items(), key=lambda group: (-weight(group[1]), group[0]))
         for (subject, other), own in ranked[:_SHOWN]:
+            if kind == "company" and sum(each.support for each in own) < 2:
+                continue
             yield Habit(
                 camera=camera,
                 kind=kind,
