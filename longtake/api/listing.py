@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from longtake.reports import CameraStatus, Status
-from memory_schema.errors import LongtakeError
+from memory_schema.errors import LongtakeError, UsageError
 from memory_schema.intervals import total_s
 from memory_schema.settings import MODEL_ROLES
 from reasoner import listing
