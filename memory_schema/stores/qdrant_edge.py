@@ -8,12 +8,21 @@ from typing import Any
 import qdrant_edge as edge
 
 from memory_schema.record import write_whole
-from memory_schema.stores.vectors import WORDS, Payload, Point, VectorStore, Where
+from memory_schema.stores.vectors import (
+    INTEGER_FIELDS,
+    KEYWORD_FIELDS,
+    WORDED,
+    WORDS,
+    Payload,
+    Point,
+    VectorStore,
+    Where,
+)
 from memory_schema.terms import Terms
 
 
 def _filter(where: Where) -> Any:
-    return where.build(edge, edge.RangeFloat)
+    return where.build(edge, edge.RangeFloat, lambda ids: edge.HasIdCondition(set(ids)))
 
 
 class EdgeVectors(VectorStore):
@@ -32,7 +41,9 @@ class EdgeVectors(VectorStore):
         write_whole(self._progress, json.dumps([whole, begun]).encode())
 
     def _collections(self) -> list[str]:
-        return sorted(path.name for kind in ("space-*", WORDS) for path in self._folder.glob(kind))
+        return sorted(
+            path.name for kind in ("space-*", *WORDED) for path in self._folder.glob(kind)
+        )
 
     def _shard(self, collection: str) -> edge.EdgeShard:
         if collection not in self._open:
@@ -54,7 +65,16 @@ class EdgeVectors(VectorStore):
             }
         # Loading a write-ahead log is slow, and the ledger already decides what counts.
         config = edge.EdgeConfig(**kind, wal_enabled=False)
-        edge.EdgeShard.create(str(draft), config).close()
+        shard = edge.EdgeShard.create(str(draft), config)
+        # Without indexes a filter reads every payload. Each is loaded at every opening, though.
+        indexes: dict[str, Any] = dict.fromkeys(
+            INTEGER_FIELDS, edge.IntegerIndexParams(lookup=False, range=True)
+        )
+        indexes |= dict.fromkeys(KEYWORD_FIELDS if size else ["kind"], edge.KeywordIndexParams())
+        for name, index in indexes.items():
+            shard.update(edge.UpdateOperation.create_field_index(name, index))
+        shard.flush()
+        shard.close()
         draft.rename(self._folder / collection)
 
     def _upsert(self, collection: str, points: list[Point]) -> None:
@@ -81,7 +101,9 @@ class EdgeVectors(VectorStore):
         )
         return self._shard(collection).query(request)
 
-    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+    def _matching(
+        self, collection: str, terms: Terms, where: Where, corpus: Where, limit: int
+    ) -> list[Any]:
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(edge.SparseVector(*terms), using=WORDS),
@@ -90,7 +112,7 @@ class EdgeVectors(VectorStore):
             with_payload=True,
             with_vector=True,
         )
-        return self._shard(WORDS).query(request)
+        return self._shard(collection).query(request)
 
     def _scroll(self, collection: str, offset: Any, limit: int) -> tuple[list[Any], Any]:
         request = edge.ScrollRequest(offset, limit, with_payload=True, with_vector=True)

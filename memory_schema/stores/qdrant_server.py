@@ -25,7 +25,7 @@ _PROGRESS = "progress"
 
 
 def _filter(where: Where) -> Any:
-    return where.build(models, models.Range)
+    return where.build(models, models.Range, lambda ids: models.HasIdCondition(has_id=[*ids]))
 
 
 def _sparse(terms: Terms) -> models.SparseVector:
@@ -119,11 +119,13 @@ class ServerVectors(VectorStore):
         )
         return list(response.points)
 
-    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+    def _matching(
+        self, collection: str, terms: Terms, where: Where, corpus: Where, limit: int
+    ) -> list[Any]:
         rarity = models.IdfCorpusParams(corpus=_filter(corpus))
         response = self._call(
             self._client.query_points,
-            self._prefix + WORDS,
+            self._prefix + collection,
             query=_sparse(terms),
             using=WORDS,
             query_filter=_filter(where),

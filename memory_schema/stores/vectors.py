@@ -1,9 +1,9 @@
-"""What both Qdrant stores share: a collection for each vector space, and one of BM25 terms."""
+"""What both Qdrant stores share: a collection for each vector space, and two of BM25 terms."""
 
 import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,13 +18,17 @@ from memory_schema.vectors import unpack
 
 Payload = dict[str, Any]
 
-KEYWORD_FIELDS = ("key", "subject", "kind", "camera", "label")
+KEYWORD_FIELDS = ("subject", "kind", "camera", "label")
 INTEGER_FIELDS = ("added_in", "removed_in")
 
 WORDS = "words"
+# Collection -> the labels of its facts. Chapters are many, and most searches need not load them.
+WORDED = {
+    WORDS: ("Event", "Caption", "Element", "Entity"),
+    "chapters": ("MacroEvent", "SuperEvent", "Day"),
+}
 
 _BATCH_POINTS = 1000
-_WORDED = ("Event", "Caption", "MacroEvent", "SuperEvent", "Day", "Element", "Entity")
 
 
 class Point(NamedTuple):
@@ -55,9 +59,10 @@ class Where:
 
     one_of: Mapping[str, Sequence[str]] = field(default_factory=dict)
     bounds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    points: Sequence[str] = ()
 
-    def build(self, api: Any, range_type: Any) -> Any:
-        """Edge and the client name their filter classes alike, all but the range."""
+    def build(self, api: Any, range_type: Any, has_id: Callable[[Sequence[str]], Any]) -> Any:
+        """Edge and the client name their filter classes alike, all but those handed in."""
         must = [
             api.FieldCondition(key=key, match=api.MatchAny(any=list(values)))
             for key, values in self.one_of.items()
@@ -66,6 +71,8 @@ class Where:
             api.FieldCondition(key=key, range=range_type(**bounds))
             for key, bounds in self.bounds.items()
         ]
+        if self.points:
+            must.append(has_id(self.points))
         return api.Filter(must=must)
 
 
@@ -99,7 +106,9 @@ class VectorStore(ABC):
         """Return scored points that have `payload` and `vector`."""
 
     @abstractmethod
-    def _matching(self, terms: Terms, where: Where, corpus: Where, limit: int) -> list[Any]:
+    def _matching(
+        self, collection: str, terms: Terms, where: Where, corpus: Where, limit: int
+    ) -> list[Any]:
         """The same for terms. How rare each is must be counted in `corpus` alone."""
 
     @abstractmethod
@@ -117,10 +126,11 @@ class VectorStore(ABC):
         self._set_progress(delta.version - 1, delta.version)
         ended = delta.ended_keys()
         for collection in self._collections():
-            labels = _WORDED if collection == WORDS else (Embedding.__name__,)
-            if keys := [key for label in labels for key in ended.get(label, ())]:
-                self._set_payload(collection, Where({"key": keys}), {"removed_in": delta.version})
-        self._add_words(delta)
+            labels = WORDED.get(collection, (Embedding.__name__,))
+            if ids := [_point_id(key) for label in labels for key in ended.get(label, ())]:
+                self._set_payload(collection, Where(points=ids), {"removed_in": delta.version})
+        for collection in WORDED:
+            self._add_words(collection, delta)
         by_collection = defaultdict(list)
         for key, embedding in delta.added_embeddings():
             by_collection[content_id("space", embedding.space)].append((key, embedding))
@@ -132,9 +142,9 @@ class VectorStore(ABC):
                 self._upsert(collection, [_point(*row, delta.version) for row in batch])
         self._set_progress(delta.version, delta.version)
 
-    def _add_words(self, delta: Delta) -> None:
+    def _add_words(self, collection: str, delta: Delta) -> None:
         points = []
-        for row in (row for row in delta.added if row.label in _WORDED):
+        for row in (row for row in delta.added if row.label in WORDED[collection]):
             fact = NODES[row.label].model_validate_json(row.fact_json)
             if worded := wording(fact):
                 payload = fact.model_dump(include={"camera", "from_s", "to_s"})
@@ -142,10 +152,10 @@ class VectorStore(ABC):
                 points.append(
                     _versioned(row.key, document_terms(worded[1]), payload, delta.version)
                 )
-        if points and WORDS not in self._collections():
-            self._create(WORDS, None)
+        if points and collection not in self._collections():
+            self._create(collection, None)
         for first in range(0, len(points), _BATCH_POINTS):
-            self._upsert(WORDS, points[first : first + _BATCH_POINTS])
+            self._upsert(collection, points[first : first + _BATCH_POINTS])
 
     def undo_after(self, version: int) -> None:
         self._set_progress(version, version + 1)
@@ -172,7 +182,9 @@ class VectorStore(ABC):
     ) -> list[WordHit]:
         """Return the facts whose words fit best, by BM25 over this version alone."""
         terms, held = query_terms(text), _in_version(version)
-        if WORDS not in self._collections() or not terms.indices or not all(one_of.values()):
+        kinds = one_of.get("kind", ["chapter", WORDS])
+        wanted = {"chapters" if kind == "chapter" else WORDS for kind in kinds}
+        if not terms.indices or not all(one_of.values()):
             return []
         times = {"to_s": {"gte": during[0]}, "from_s": {"lte": during[1]}} if during else {}
         return [
@@ -183,12 +195,15 @@ class VectorStore(ABC):
                 bm25=p.score,
                 terms=set(p.vector[WORDS].indices),
             )
-            for p in self._matching(terms, Where(one_of, held | times), Where({}, held), limit)
+            for collection in sorted(wanted.intersection(self._collections()))
+            for p in self._matching(
+                collection, terms, Where(one_of, held | times), Where({}, held), limit
+            )
         ]
 
     def rows(self) -> Iterator[tuple[str, int, int, np.ndarray]]:
         """Yield the key, `added_in`, `removed_in` and vector of every embedding."""
-        for collection in set(self._collections()) - {WORDS}:
+        for collection in set(self._collections()) - WORDED.keys():
             offset, more = None, True
             while more:
                 points, offset = self._scroll(collection, offset, _BATCH_POINTS)
@@ -202,9 +217,13 @@ def _in_version(version: int) -> dict[str, dict[str, float]]:
     return {"added_in": {"lte": version}, "removed_in": {"gt": version}}
 
 
+def _point_id(key: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, key))
+
+
 def _versioned(key: str, vector: list[float] | Terms, payload: Payload, version: int) -> Point:
     lifetime = {"key": key, "added_in": version, "removed_in": FOREVER}
-    return Point(str(uuid.uuid5(uuid.NAMESPACE_OID, key)), vector, payload | lifetime)
+    return Point(_point_id(key), vector, payload | lifetime)
 
 
 def _point(key: str, embedding: Embedding, version: int) -> Point:
