@@ -33,7 +33,7 @@ def meanings(model: str, facts: Iterable[Fact], earlier: Iterable[Embedding]) ->
         Embedding(
             id=id,
             subject=fact.id,
-            kind="words",  # type: ignore[arg-type, unused-ignore]
+            kind="words",
             camera=getattr(fact, "camera", ""),
             label=kind,
             space=space,

@@ -11,25 +11,28 @@ import numpy as np
 
 from memory_schema.archive_paths import printable
 from memory_schema.errors import LongtakeError, UsageError
-from memory_schema.settings import Settings
+from memory_schema.settings import OFF, Settings
 from memory_schema.snapshot import Snapshot
 from reasoner.results import Span
 from reasoner.tools.context import Photo
 
 if TYPE_CHECKING:
+    from ray_jobs.models.captioner import Captioner
     from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
     from ray_jobs.models.sentences import SentenceEmbedder
 
 ModelT = TypeVar("ModelT")
 
+_LOOK_TOKENS = 60
 
-def _kept(load: Callable[[str], ModelT]) -> Callable[[str], ModelT]:
+
+def _kept(load: Callable[..., ModelT]) -> Callable[..., ModelT]:
     """Load each model once, even when many threads ask for it at the same moment."""
     cached, lock = lru_cache(maxsize=2)(load), Lock()
 
-    def get(name: str) -> ModelT:
+    def get(*names: str) -> ModelT:
         with lock:
-            return cached(name)
+            return cached(*names)
 
     return get
 
@@ -53,6 +56,13 @@ def sentence_encoder(space: str) -> "SentenceEmbedder":
     from ray_jobs.models.sentences import SentenceEmbedder
 
     return SentenceEmbedder(space)
+
+
+@_kept
+def _captioner(model: str, device: str) -> "Captioner":
+    from ray_jobs.models.captioner import Captioner
+
+    return Captioner(model, device)
 
 
 def reopen_frames(
@@ -107,11 +117,17 @@ class ModelSenses:
         return reopen_frames(span.file, times_s, self._settings)
 
     def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
-        from reasoner.llm.endpoint import Endpoint, ask_model, connect, jpeg
-
         settings = self._settings
         if not settings.vision:
-            raise UsageError("Name a vision model with the setting `vision`.")
+            if settings.captioner == OFF:
+                raise UsageError("Looking takes a model; set `vision` or `captioner`.")
+            captioner = _captioner(settings.captioner, settings.device)
+            return captioner.ask([pictures], question, _LOOK_TOKENS)[0]
+
+        from reasoner.llm.endpoint import Endpoint, ask_model, connect, jpeg
+
+        # Asked for briefly, and not cut short: a model may spend its first tokens on thinking.
+        question += " Answer in at most two sentences."
         endpoint = Endpoint(settings.vision, settings.vision_model, settings.vision_api_key)
         model = connect(endpoint, self._snapshot.folder.path, "look", settings.llm_timeout_s)
-        return ask_model(model, [*map(jpeg, pictures), question], str, max_tokens=200).output
+        return ask_model(model, [*map(jpeg, pictures), question], str, max_tokens=2000).output

@@ -26,7 +26,8 @@ def split_choices(question: str) -> tuple[str, list[str]]:
             marks.append(mark)
     ends = [*(mark.start() for mark in marks[1:]), len(question)]
     choices = [question[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=False)]
-    if len(choices) < 2 or not all(choices) or not (stem := question[: marks[0].start()].strip()):
+    is_listed = len(choices) > 1 and all(re.search(r"\w", choice) for choice in choices)
+    if not is_listed or not (stem := question[: marks[0].start()].strip()):
         return question, []
     return stem, choices
 
