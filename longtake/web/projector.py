@@ -4,7 +4,7 @@ import os
 import queue
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -16,6 +16,9 @@ from ray_jobs.media.guard import Guard
 
 SEGMENT_S = 4
 _BOX_RGB = (255, 196, 40)
+
+# The whole picture, the surroundings of the boxes, or the first box alone.
+Crop = Literal["none", "near", "portrait"]
 
 
 class _Decoders:
@@ -68,7 +71,7 @@ class Projector:
         id: str,
         span: tuple[float, float],
         tracks: tuple[str, ...],
-        crop: bool,
+        crop: Crop,
         px: int,
     ) -> bytes:
         asked = as_of, id, span, tracks, crop, px
@@ -103,29 +106,31 @@ class Projector:
         id: str,
         span: tuple[float, float],
         tracks: tuple[str, ...],
-        crop: bool,
+        crop: Crop,
         px: int,
     ) -> bytes:
         with self._memory.reel(id, as_of=as_of) as reel:
             shot = reel.shot(*span, tracks)
         rgb = self._for_stills.run(still, shot.path, shot.at_s)
         boxes = np.array(shot.boxes_xyxy).reshape(-1, 2, 2)
-        if crop and len(boxes):
-            rgb, boxes = _portrait(rgb, boxes[0]), boxes[:0]
+        if crop != "none" and len(boxes):
+            rgb, boxes = _cut(rgb, boxes, crop)
         scale = px / max(rgb.shape[:2])
-        size = [max(round(side * min(scale, 4), 0), 1) for side in rgb.shape[1::-1]]
+        size = [max(round(side * min(scale, 4)), 1) for side in rgb.shape[1::-1]]
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-        rgb = cv2.resize(rgb, tuple(map(int, size)), interpolation=method)
+        rgb = cv2.resize(rgb, size, interpolation=method)
         for corners in (boxes * size).astype(int).tolist():
             cv2.rectangle(rgb, *corners, _BOX_RGB, 2)
         return bytes(cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1])
 
 
-def _portrait(rgb: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Cut a picture of 3:4 round a box in fractions, as far as the frame allows."""
-    frame = np.array(rgb.shape[1::-1])
-    low, high = corners * frame
-    shape = np.array([3, 4])
-    size = np.minimum(np.maximum(shape * 1.15 * ((high - low) / shape).max(), 8), frame)
-    left, top = np.clip((low + high - size) / 2, 0, frame - size).astype(int)
-    return rgb[top : top + int(size[1]), left : left + int(size[0])]
+def _cut(rgb: np.ndarray, boxes: np.ndarray, crop: Crop) -> tuple[np.ndarray, np.ndarray]:
+    """Cut round boxes of shape (n, 2, 2), in fractions. Return the picture and boxes to draw."""
+    frame, portrait = np.array(rgb.shape[1::-1]), crop == "portrait"
+    boxes = (boxes[:1] if portrait else boxes) * frame
+    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+    shape, margin = (np.array([3, 4]), 1.15) if portrait else (np.array([16, 9]), 2.0)
+    size = np.clip(shape * margin * ((high - low) / shape).max(), 8, frame).astype(int)
+    corner = np.clip((low + high - size) / 2, 0, frame - size).astype(int)
+    (left, top), (right, bottom) = corner, corner + size
+    return rgb[top:bottom, left:right], boxes[:0] if portrait else (boxes - corner) / size

@@ -16,6 +16,7 @@ from memory_schema.ledger.parts import Scope, scopes_over
 from memory_schema.snapshot import Snapshot
 from memory_schema.sources import SourceState, locate
 from orchestration.paths import Paths
+from orchestration.view.trails import interpolate
 from ray_jobs.media.clips import Piece
 from reasoner.results import Result
 
@@ -113,7 +114,7 @@ class Reel:
         """Return what can be played of a span, placed from its start."""
         return [each.piece for each in self._stretches(start_s, end_s) if each.source == "present"]
 
-    def footage(self, start_s: float, end_s: float, tracks: Sequence[str] | None) -> Footage:
+    def footage(self, start_s: float, end_s: float, tracks: Sequence[str]) -> Footage:
         """Without `tracks`, give the boxes of all that moves."""
         files = [
             FileShown(
@@ -129,7 +130,7 @@ class Reel:
             timeline=self.timeline,
             origin_s=self.origin_s,
             files=files,
-            tracks=self._boxes(start_s, end_s, tracks),
+            tracks=self._boxes(start_s, end_s, tracks, company=not tracks),
         )
 
     def shot(self, start_s: float, end_s: float, tracks: Sequence[str]) -> Shot:
@@ -138,16 +139,11 @@ class Reel:
         pieces = self.pieces(start_s, end_s)
         if not pieces:
             raise Missing("That footage cannot be shown: it was erased, or its file is not there.")
-        paths = self._boxes(start_s, end_s, tracks) if tracks else []
+        everyone = self._boxes(start_s, end_s, tracks, company=True) if tracks else []
+        paths = [each for each in everyone if each.track in tracks]
         at_s = start_s + pieces[0].at_s
         if paths:
-            times_s, boxes = np.array(paths[0].times_s), np.array(paths[0].boxes_xyxy)
-            # A box at the side of the picture holds only part of its subject.
-            whole = (boxes[:, 0] > 0.02) & (boxes[:, 2] < 0.98)
-            areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1) * np.where(whole, 1, 0.1)
-            # The very largest is often a box round two.
-            usual = np.abs(areas - np.quantile(areas, 0.8))
-            ranked_s = times_s[np.argsort(usual, kind="stable")]
+            ranked_s = _clearest_first(paths[0], everyone[len(paths) :])
             at_s = next((t for t in ranked_s if _piece_at(pieces, t - start_s)), at_s)
         piece = _piece_at(pieces, at_s - start_s) or pieces[0]
         shown = tuple(
@@ -186,17 +182,15 @@ class Reel:
         return sorted(stretches, key=lambda stretch: stretch.piece.at_s)
 
     def _boxes(
-        self, start_s: float, end_s: float, tracks: Sequence[str] | None
+        self, start_s: float, end_s: float, tracks: Sequence[str], company: bool
     ) -> list[TrackBoxes]:
+        """Return these tracks in their order, and with `company` all else that moves."""
         start, stop = self.origin_s + start_s - SEAM_S, self.origin_s + end_s + SEAM_S
         values = {"camera": self.camera, "timeline": self.timeline, "start": start, "stop": stop}
-        if tracks is None:
-            where = f"{_DURING} AND NOT n.lifeless AND (n.moved OR n.label = 'person')"
-            sightings = self._snapshot.find(Sighting, where, **values)
-        else:
-            where = f"{_DURING} AND n.track IN $tracks"
-            sightings = self._snapshot.find(Sighting, where, tracks=list(tracks), **values)
-            sightings.sort(key=lambda sighting: tracks.index(sighting.track))
+        moving = " OR (NOT n.lifeless AND (n.moved OR n.label = 'person'))" * company
+        where, ranks = f"{_DURING} AND (n.track IN $tracks{moving})", [*tracks, ""]
+        sightings = self._snapshot.find(Sighting, where, tracks=ranks, **values)
+        sightings.sort(key=lambda each: ranks.index(each.track if each.track in tracks else ""))
         paths, found = Paths(self._snapshot), []
         for each in sightings[:_MAX_TRACKS]:
             times_s, boxes = paths.of(each, (self.origin_s + start_s, self.origin_s + end_s))
@@ -214,6 +208,22 @@ class Reel:
                     )
                 )
         return found
+
+
+def _clearest_first(path: TrackBoxes, others: list[TrackBoxes]) -> np.ndarray:
+    """Order a track's moments: large, whole and clear of others comes first."""
+    times_s, boxes = np.array(path.times_s), np.array(path.boxes_xyxy)
+    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1) + 1e-9
+    # The very largest is often a box round two.
+    flaws = np.abs(np.log(areas / np.quantile(areas, 0.8)))
+    # A box at the side of the picture holds only part of its subject.
+    flaws += (boxes[:, 0] < 0.02) | (boxes[:, 2] > 0.98)
+    for other in others:
+        near = interpolate(np.array(other.times_s), np.array(other.boxes_xyxy), times_s)
+        sides = np.minimum(boxes, near)[:, 2:] - np.maximum(boxes, near)[:, :2]
+        present = (times_s >= other.times_s[0]) & (times_s <= other.end_s)
+        flaws += 5 * present * np.prod(sides.clip(0), axis=1) / areas
+    return times_s[np.argsort(flaws, kind="stable")]
 
 
 def _piece_at(pieces: list[Piece], at_s: float) -> Piece | None:

@@ -13,7 +13,7 @@ from memory_schema.snapshot import Snapshot
 from reasoner.coverage import Covered
 from reasoner.results import Result
 
-_BINS = 720
+_BINS = 400
 # Wider windows read the hourly statistics, so that their cost follows hours and not events.
 _DETAILED_S = 2 * 86400
 _MAX_MARKS = 1500

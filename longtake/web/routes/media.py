@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
 from longtake.web.calls import AsOf, Opened
-from longtake.web.projector import Projector
+from longtake.web.projector import Crop, Projector
 from memory_schema.errors import UsageError
 from orchestration.review.footage import Footage
 from ray_jobs.media.clips import MAX_CLIP_S
@@ -72,7 +72,7 @@ async def still(
     start_s: Second = 0,
     end_s: Second = 0,
     tracks: Tracks = [],  # noqa: B006
-    crop: bool = False,
+    crop: Crop = "none",
     px: Side = 480,
     as_of: AsOf = None,
 ) -> Jpeg:
@@ -92,4 +92,4 @@ def footage(
     """The files behind a span, and the boxes of these tracks, or else of all that moves."""
     _check(start_s, end_s)
     with memory.reel(id, as_of=as_of) as reel:
-        return reel.footage(start_s, end_s, tracks or None)
+        return reel.footage(start_s, end_s, tracks)

@@ -13,7 +13,8 @@ const AT_FIRST = 50;
 export const timelineLink = (span) =>
   link("/timeline", {
     id: span.camera,
-    at: span.time ? Date.parse(span.time) / 1000 : span.start_s,
+    in: span.recording,
+    at: span.start_s,
   });
 
 function viewer(span, signal) {
@@ -112,7 +113,7 @@ export function evidence(spans, { signal, title, beside }) {
         h(
           "button.card",
           { type: "button", onclick: () => play(at) },
-          thumbnail(span),
+          thumbnail(span, { crop: "near", px: 280 }),
           h(
             "span.about",
             {},

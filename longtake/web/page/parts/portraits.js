@@ -10,12 +10,16 @@ const length = (span) => (span.source === "present" ? span.end_s - span.start_s 
 export const portrait = (entity) =>
   thumbnail(
     entity.sightings.reduce((best, each) => (length(each) > length(best) ? each : best)),
-    { crop: true, px: 320 },
+    { crop: "portrait", px: 320 },
   );
 
 export function whereSeen({ sightings }) {
   const cameras = new Set(sightings.map((each) => each.camera));
-  return `${when(sightings.at(-1))} · ${cameras.size > 1 ? counted(cameras.size, "camera") : sightings[0].camera}`;
+  return [
+    when(sightings.at(-1)),
+    h("br"),
+    cameras.size > 1 ? counted(cameras.size, "camera") : sightings[0].camera,
+  ];
 }
 
 export const tabs = (current) =>

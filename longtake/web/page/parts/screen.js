@@ -45,9 +45,9 @@ export class Screen {
     });
     this.video.muted = true;
     this.video.src = URL.createObjectURL(this.#source);
-    this.picture = h(".picture", {}, this.video);
     this.note = h(".note");
-    this.element = h(".screen", {}, this.picture, this.note, h("span.camera", {}, camera));
+    this.picture = h(".picture", {}, this.video, this.note, h("span.camera", {}, camera));
+    this.element = h(".screen", {}, this.picture);
     this.video.onresize = () =>
       this.picture.style.setProperty("--shape", this.video.videoWidth / this.video.videoHeight);
     this.video.onerror = () => (this.failed = "This browser cannot play H.264 video.");

@@ -8,10 +8,10 @@ const FAMILIES = {
   subject_object: "Subject and object",
   temporal_causal: "Time and cause",
 };
-const [WIDTH, NODE_PX, ROW_PX, MOST_EVENTS] = [900, 250, 56, 150];
-const COLUMNS = { thing: 110, event: 530 };
-// With more edges than this, only those of the node under the pointer are named.
-const NAMED_EDGES = 24;
+const [WIDTH, NODE_PX, ROW_PX, MOST_EVENTS] = [920, 260, 56, 150];
+const COLUMNS = { thing: 130, event: 530 };
+// Of a family with more edges than this, only those of the node under the pointer are named.
+const NAMED_EDGES = 6;
 
 const column = (node) => (node.type === "event" ? "event" : "thing");
 
@@ -56,10 +56,10 @@ function curve(from, to) {
     };
   }
   const [x, side] = from.x === COLUMNS.thing ? [from.x, -1] : [from.x + NODE_PX, 1];
-  const reach = side * Math.min(44 + Math.abs(to.y - from.y) / 5, 100);
+  const reach = side * (20 + 100 * Math.tanh(Math.abs(to.y - from.y) / 400));
   const nudge = Math.sign(to.y - from.y) * 7;
   const d = `M${x} ${from.y + nudge}C${x + reach} ${from.y + nudge} ${x + reach} ${to.y - nudge} ${x} ${to.y - nudge}`;
-  return { d, x: x + reach * 0.75 + side * 8, y: (from.y + to.y) / 2 };
+  return { d, x: x + side * Math.max(Math.abs(reach) * 0.75, 40), y: (from.y + to.y) / 2 };
 }
 
 /** `onpick(node)` is called for a node that has footage. */
@@ -73,13 +73,14 @@ export function subgraph(graph, onpick) {
     graph.edges.filter((edge) => places.has(edge.source) && places.has(edge.target)),
     (edge) => [edge.family, ...[edge.source, edge.target].sort()].join(),
   );
+  const families = Map.groupBy(bundles.values(), ([edge]) => edge.family);
   const lines = [...bundles.values()].map((own) => {
     const [{ family, source, target }] = own;
     const { d, x, y } = curve(places.get(source), places.get(target));
     const words = [...new Set(own.map((edge) => plain(edge.predicate)))];
     const element = svg(
       "g",
-      { class: `${family} ${own.every((edge) => edge.basis === "model") ? "claimed" : ""}` },
+      { class: family },
       svg("path", { d, "marker-end": `url(#${family})` }),
       svg(
         "text",
@@ -89,11 +90,15 @@ export function subgraph(graph, onpick) {
         ),
       ),
     );
+    element.classList.toggle(
+      "claimed",
+      own.every((edge) => edge.basis === "model"),
+    );
+    element.classList.toggle("named", families.get(family).length <= NAMED_EDGES);
     return { element, ends: [source, target] };
   });
 
   const picture = h(".graph", {
-    class: lines.length <= NAMED_EDGES && "named",
     style: { width: `${WIDTH}px`, height: `${height}px` },
   });
   const light = (id) => () => {
@@ -103,10 +108,13 @@ export function subgraph(graph, onpick) {
   const box = (node) => {
     const own = graph.edges.filter((edge) => edge.source === node.id);
     const values = [...new Set(own.filter((edge) => edge.value).map((edge) => plain(edge.value)))];
-    const second =
+    const [first, second] =
       node.type === "event"
-        ? `${plain(node.kind)} · ${node.span.time?.slice(11, 19) ?? playerTime(node.span.start_s)}`
-        : values.join(", ") || node.type;
+        ? [
+            `${plain(node.kind)} · ${node.span.time?.slice(11, 19) ?? playerTime(node.span.start_s)}`,
+            sentence(node.name),
+          ]
+        : [node.name, values.join(", ") || node.type];
     const said = own.map(
       (edge) =>
         `${plain(edge.predicate)}: ${edge.value ?? names.get(edge.target)} (${percent(edge.confidence)}, ${edge.basis})`,
@@ -124,7 +132,7 @@ export function subgraph(graph, onpick) {
         onpointerleave: light(null),
         onblur: light(null),
       },
-      h("strong", {}, sentence(node.name)),
+      h("strong", {}, sentence(first)),
       h("span.muted", {}, second),
     );
   };
@@ -172,7 +180,7 @@ export function subgraph(graph, onpick) {
       ".row",
       {},
       Object.entries(FAMILIES).map(toggle),
-      h("span.muted.push", {}, "Dashed: a model's claim"),
+      h("span.muted.push", {}, "Point at a node to name its edges. Dashed is a model's claim."),
     ),
     h(".sheet", {}, picture),
     events.length > MOST_EVENTS &&

@@ -42,8 +42,8 @@ function work() {
 export const absence = (source) => SOURCES[source];
 
 /** A still of a span, fetched once it scrolls into view. */
-export function thumbnail(span, { crop = false, px = 400 } = {}) {
-  const frame = h("span.thumbnail", { class: crop && "portrait" });
+export function thumbnail(span, { crop = "none", px = 400 } = {}) {
+  const frame = h("span.thumbnail", { class: crop });
   const lacking = (text) => put(frame, h("span.lacking", {}, text));
   if (absence(span.source)) return lacking(absence(span.source));
   jobs.set(frame, async () => {

@@ -94,7 +94,7 @@ export function render({ signal }) {
     required: true,
     maxlength: 2000,
     autocomplete: "off",
-    placeholder: "Ask a question, or describe what to find",
+    placeholder: "A question, or what to find",
     "aria-label": "Question or description",
   });
   const picker = h("input", {

@@ -31,13 +31,11 @@ function path(all, play) {
     (at) => (cameras.indexOf(sightings[at].camera) + 0.5) * ROW_PX,
   ];
   const size = { width: x(sightings.length), height: cameras.length * ROW_PX };
-  const legs = sightings
-    .slice(1)
-    .map((_, at) =>
-      svg("path", {
-        d: `M${x(at + 1) - 30} ${y(at)}C${x(at + 1) - 12} ${y(at)} ${x(at + 1) - 18} ${y(at + 1)} ${x(at + 1)} ${y(at + 1)}`,
-      }),
-    );
+  const legs = sightings.slice(1).map((_, at) =>
+    svg("path", {
+      d: `M${x(at + 1) - 30} ${y(at)}C${x(at + 1) - 12} ${y(at)} ${x(at + 1) - 18} ${y(at + 1)} ${x(at + 1)} ${y(at + 1)}`,
+    }),
+  );
   const stops = sightings.map((each, at) =>
     h(
       "button",
@@ -159,6 +157,14 @@ export async function render({ id, signal }) {
         h("form.row", { onsubmit: rename }, name, h("button", readOnly(), "Save name")),
       ),
     ),
+    doubts.length > 0 && [
+      h("h2", {}, "Possibly the same ", h("span.muted", {}, doubts.length)),
+      h(
+        "ul.doubts",
+        {},
+        doubts.slice(0, MOST_DOUBTS).map((each) => doubt(entity, each, signal)),
+      ),
+    ],
     sightings.length > 1 && [
       h(
         "h2",
@@ -175,14 +181,6 @@ export async function render({ id, signal }) {
       sightings.length > 1 && h("span.muted", {}, "tick any that do not belong"),
     ),
     seen,
-    doubts.length > 0 && [
-      h("h2", {}, "Possibly the same ", h("span.muted", {}, doubts.length)),
-      h(
-        "ul.doubts",
-        {},
-        doubts.slice(0, MOST_DOUBTS).map((each) => doubt(entity, each, signal)),
-      ),
-    ],
     actions,
   ];
 }

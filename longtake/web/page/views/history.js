@@ -119,7 +119,7 @@ export async function render({ signal, pulse }) {
     go(here(Object.fromEntries(new FormData(event.target))))
   );
   const [slot, oldest] = [h(".diff"), log.at(-1).version];
-  load(slot, async () => changes(await get("/api/diff", { a: from, b: to, limit: 25 }, signal)));
+  load(slot, async () => changes(await get("/api/diff", { a: from, b: to, limit: 15 }, signal)));
 
   return [
     top,

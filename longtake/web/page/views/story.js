@@ -65,7 +65,7 @@ function keyEntities(ids, signal) {
       one,
     ),
   );
-  return [h("h2", {}, "Who and what matters most"), slot];
+  return [h("h2", {}, "Key entities"), slot];
 }
 
 function chapters(node, above) {

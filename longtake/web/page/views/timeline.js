@@ -23,15 +23,20 @@ const LEGEND = {
 const number = (name) =>
   param(name) && Number.isFinite(Number(param(name))) ? Number(param(name)) : null;
 
+/** Where a recording starts on its timeline. */
+const originOf = async (recording, signal) =>
+  (await get(`/media/${recording}/footage`, { start_s: 0, end_s: 0.1 }, signal)).origin_s;
+
 async function unusual(scene, signal) {
   const { anomalies } = await get("/api/anomalies", { limit: MOST_ANOMALIES }, signal);
-  const origin = async ({ recording }) =>
-    (await get(`/media/${recording}/footage`, { start_s: 0, end_s: 0.1 }, signal)).origin_s;
+
   const mark = async (each) => ({
     kind: "anomaly",
     camera: each.camera,
     description: `${each.description}: ${each.reasons.join("; ")}`,
-    from_s: each.time ? Date.parse(each.time) / 1000 : (await origin(each)) + each.start_s,
+    from_s: each.time
+      ? Date.parse(each.time) / 1000
+      : (await originOf(each.recording, signal)) + each.start_s,
   });
   return Promise.all(anomalies.filter((each) => scene.cameras.includes(each.camera)).map(mark));
 }
@@ -54,6 +59,7 @@ function dateInput(scene, jump) {
 }
 
 export async function render({ signal }) {
+  if (param("in")) remember({ at: (await originOf(param("in"), signal)) + number("at"), in: null });
   const at = number("at");
   const asked =
     number("to") > number("from")
@@ -120,6 +126,9 @@ export async function render({ signal }) {
       .flatMap((lane) => lane.marks)
       .filter((mark) => mark.from_s >= lanes.from && mark.from_s <= lanes.to);
     marks.sort((a, b) => a.from_s - b.from_s);
+    // Of too many, those round the playhead are listed.
+    const passed = marks.filter((mark) => mark.from_s < player.time).length;
+    const first = Math.max(Math.min(passed - 2, marks.length - LISTED), 0);
     const row = (mark) =>
       h(
         "li",
@@ -135,7 +144,7 @@ export async function render({ signal }) {
     put(
       list,
       h("h2", {}, data.all_events ? "Events " : "Notable ", h("span.muted", {}, marks.length)),
-      h("ol", {}, marks.slice(0, LISTED).map(row)),
+      h("ol", {}, marks.slice(first, first + LISTED).map(row)),
       !data.all_events || marks.length > LISTED
         ? h("p.muted", {}, "Zoom in to list every event.")
         : !marks.length && h("p.muted", {}, "Nothing happened in this stretch."),
@@ -148,6 +157,7 @@ export async function render({ signal }) {
 
   function pick(time, lane, mark) {
     player.seek(time);
+    if (!mark && marks.length > LISTED) show();
     if (lane) wall.include(lane);
     if (mark) player.toggle(true);
     if (time < lanes.from || time > lanes.to) centre(lanes.to - lanes.from);
@@ -160,9 +170,17 @@ export async function render({ signal }) {
     if (Math.floor(time) === noted) return;
     if (!scene.tz) readout.textContent = timeText(scene, time);
     else if (document.activeElement !== readout) readout.value = local(time, scene.tz);
-    if (noted !== null) remember({ at: time.toFixed(1) });
+
     noted = Math.floor(time);
   }
+
+  // Browsers limit how often the address may change.
+  let addressed = player.time;
+  const addressing = setInterval(
+    () => player.time === addressed || remember({ at: (addressed = player.time).toFixed(1) }),
+    500,
+  );
+  signal.addEventListener("abort", () => clearInterval(addressing));
 
   const visit = (mark) => mark && pick(mark.from_s, mark.lane, mark);
   const next = () => visit(marks.find((mark) => mark.from_s > player.time + 0.05));
