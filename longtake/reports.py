@@ -2,12 +2,8 @@
 
 from datetime import datetime
 
+from orchestration.workspace import FileProblem
 from reasoner.results import Result
-
-
-class FileProblem(Result):
-    file: str
-    reason: str
 
 
 class ClockOffset(Result):
@@ -55,5 +51,32 @@ class Status(Result):
     counts: dict[str, int]
     cameras: list[CameraStatus]
     models: dict[str, str]
+    graph: str
+    vectors: str
+
+
+class RolledBack(Result):
+    version: int
+    to: int
+    # Settings that are not as they were then. The next run applies them as they are now.
+    settings_differing: list[str]
+
+
+class Forgotten(Result):
+    # False for a dry run.
+    done: bool
+    version: int
+    before: datetime
+    recordings: int
+    footage_s: float
+    # Recordings that are old enough, and stay whole because of a hold.
+    held: int
+    superseded_parts: int
+    freed_bytes: int
+
+
+class Rebuilt(Result):
+    version: int
+    facts: int
     graph: str
     vectors: str

@@ -1,20 +1,23 @@
 """The calls that change a memory. Imported late: they bring Dagster and the decoders."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from threading import Event
 from typing import Any
 
 from longtake.reports import IndexReport
-from memory_schema.errors import UsageError
+from memory_schema.errors import LongtakeError, UsageError, first_line
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
+from memory_schema.ledger.notes import SWEEP
 from memory_schema.settings import load_settings
 from memory_schema.stores import open_stores
 from orchestration.archive.devices import local_zone
-from orchestration.archive.rehearsal import DryRun, problems, rehearse
+from orchestration.archive.rehearsal import DryRun, rehearse
 from orchestration.archive.scan import is_folder, normalise
-from orchestration.workspace import Progress, Request, Workspace, open_workspace
+from orchestration.workspace import Progress, Request, Workspace, log, open_workspace
 
 Flags = Mapping[str, Any]
 
@@ -31,7 +34,7 @@ def request(
     if not flat or not all(map(os.fspath, flat)):
         raise UsageError("Name at least one file, folder or URL to index.")
     tz = load_settings(folder.settings_path, {}, flags).tz
-    paths = tuple(dict.fromkeys(normalise(os.fspath(path)) for path in flat))
+    paths = list(dict.fromkeys(normalise(os.fspath(path)) for path in flat))
     # A mistyped path should fail before a memory is made for it.
     for path in paths:
         is_folder(path)
@@ -43,12 +46,16 @@ def request(
         camera=camera,
         use_mtime=use_mtime,
         tz=tz,
+        in_batches=True,
     )
 
 
 def index(folder: MemoryFolder, flags: Flags, wanted: Request, progress: Progress) -> IndexReport:
     with open_workspace(folder, flags, progress) as workspace:
-        return _run(workspace, wanted)
+        while True:
+            report = run(workspace, wanted)
+            if not workspace.outcome.backlog:
+                return report
 
 
 def dry_run(folder: MemoryFolder, flags: Flags, wanted: Request) -> DryRun:
@@ -57,38 +64,87 @@ def dry_run(folder: MemoryFolder, flags: Flags, wanted: Request) -> DryRun:
         scratch = ledger.scratch_copy()
     with closing(scratch):
         workspace = Workspace(folder, scratch, settings)
-        workspace.request = wanted
+        workspace.request = wanted.model_copy(update={"in_batches": False})
         return rehearse(workspace)
+
+
+def watch(
+    folder: MemoryFolder, flags: Flags, wanted: Request, progress: Progress, stop: Event, once: bool
+) -> Iterator[IndexReport]:
+    """Yield each run's report. A run that fails is tried again at the next tick."""
+    from orchestration.upkeep.watching import Triggers
+
+    triggers = Triggers(folder, flags, wanted)
+    folder.create()
+    for asked, tags in triggers.due(stop, once):
+        try:
+            with open_workspace(folder, flags, progress) as workspace:
+                report = run(workspace, asked, tags)
+        except (LongtakeError, OSError, sqlite3.OperationalError) as error:
+            if once or isinstance(error, UsageError):
+                raise
+            log.info("The run failed, and will be tried again: %s", first_line(error))
+            continue
+        triggers.finished(workspace.outcome.backlog)
+        yield report
 
 
 def correct(
     folder: MemoryFolder, flags: Flags, reason: str, record: Callable[[Workspace], None]
 ) -> IndexReport:
     """Record the user's word, then publish what follows from it, with no inference."""
-    folder.manifest()
-    with open_workspace(folder, flags) as workspace:
+    with changing(folder, flags) as workspace:
         record(workspace)
-        return _run(workspace, Request(perceive=False, reason=reason))
+        return run(workspace, Request(perceive=False, reason=reason))
 
 
-def _run(workspace: Workspace, wanted: Request) -> IndexReport:
-    from orchestration.running import run_index
+@contextmanager
+def changing(
+    folder: MemoryFolder, flags: Flags, progress: Progress = lambda *_: None
+) -> Iterator[Workspace]:
+    """Hold an existing memory, with whatever a killed run left undone published first."""
+    folder.manifest()
+    with open_workspace(folder, flags, progress) as workspace:
+        catch_up(workspace)
+        yield workspace
 
+
+def catch_up(workspace: Workspace) -> None:
+    ledger = workspace.ledger
+    unpublished = (
+        ledger.parts.unfinished_stages() or ledger.parts.drafts() or ledger.parts.leaving()
+    )
+    if unpublished or ledger.notes.get(SWEEP):
+        run(workspace, Request(perceive=False, reason="finish an interrupted run"))
+
+
+def use_stores(workspace: Workspace) -> None:
+    """Bring the stores up to date, and only then make them the memory's own."""
     folder, settings = workspace.folder, workspace.settings
-    # A store that is out of reach should fail the run now, not after hours of inference.
     with open_stores(folder, workspace.ledger, settings) as stores:
         _ = stores.graph, stores.vectors
-    lasting = {"graph", "graph_user", "vectors", "tz", "pattern"}
-    folder.remember(**settings.model_dump(include=lasting, exclude_none=True))
-    run_index(workspace, wanted)
-    outcome, head = workspace.outcome, workspace.ledger.versions.head()
+    folder.remember(**settings.model_dump(include={"graph", "graph_user", "vectors"}))
+
+
+def run(workspace: Workspace, wanted: Request, tags: Mapping[str, str] = {}) -> IndexReport:
+    from orchestration.running import run_index
+
+    # A store that is out of reach should fail the run now, not after hours of inference.
+    use_stores(workspace)
+    outcome = workspace.outcome
+    naming = workspace.settings.model_dump(include={"tz", "pattern"}, exclude_none=True)
+    workspace.folder.remember(**naming)
+    earlier, outcome.unchanged, outcome.backlog = outcome.indexed, 0, False
+    run_index(workspace, wanted, tags)
+    head = workspace.ledger.versions.head()
     return IndexReport.model_validate(
         {
             "version": head and head.version,
             "indexed": outcome.indexed,
-            "unchanged": outcome.unchanged,
-            "failed": [dict(problem) for problem in problems(workspace, "damaged")],
-            "waiting": [dict(problem) for problem in problems(workspace, "waiting")],
+            # The files of this command's earlier batches were not unchanged.
+            "unchanged": max(outcome.unchanged - earlier, 0),
+            "failed": outcome.files("damaged"),
+            "waiting": outcome.files("waiting"),
             "tz": local_zone(workspace),
             "notes": outcome.notes,
             "offsets": outcome.offsets,

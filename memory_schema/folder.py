@@ -24,6 +24,7 @@ class MemoryFolder:
         self.settings_path = self.path / "longtake.toml"
         self.dagster_home = self.path / "dagster"
         self.progress_path = self.path / "progress.json"
+        self.reports_path = self.path / "reports"
         self.graph_path = self.path / "graph.lbug"
         self.vectors_path = self.path / "vectors"
 

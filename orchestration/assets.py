@@ -6,9 +6,13 @@ from typing import Any
 import dagster as dg
 
 from memory_schema.ids import content_id
+from memory_schema.ledger.notes import BACKLOG
 from orchestration.archive.intake import take_in
 from orchestration.archive.scan import normalise
 from orchestration.archive.syncing import compare_clocks, share_timeline
+from orchestration.describing.passes import describe
+from orchestration.describing.record import DESCRIBED
+from orchestration.runs import tidy_runs
 from orchestration.stages import (
     cameras,
     concepts,
@@ -22,21 +26,14 @@ from orchestration.stages import (
 )
 from orchestration.stages.fold import Stage
 from orchestration.stages.release import drafts, release
+from orchestration.upkeep.sweeping import sweep
 from orchestration.workspace import Request, Workspace
 
 Held = dg.ResourceParam[Workspace]
 
 
-class IndexConfig(dg.Config):
-    paths: list[str] | None = None
-    """Files, folders or URLs. Left out: every folder that was indexed before."""
-    synced: bool = False
-    camera: str | None = None
-    use_mtime: bool = False
-    new_pattern: bool = False
-    tz: str | None = None
-    perceive: bool = True
-    reason: str = "index"
+class IndexConfig(dg.Config, Request):
+    pass
 
 
 def _result(workspace: Workspace, stage: str, counts: dict[str, Any]) -> dg.MaterializeResult[None]:
@@ -55,11 +52,16 @@ def _refresh(workspace: Workspace, stage: Stage[Any]) -> dg.MaterializeResult[No
 
 
 @dg.asset(code_version="1", kinds={"sqlite"})
-def recordings(workspace: Held, config: IndexConfig) -> dg.MaterializeResult[None]:
+def recordings(
+    context: dg.AssetExecutionContext, workspace: Held, config: IndexConfig
+) -> dg.MaterializeResult[None]:
     """One row is one distinct file content, with its camera and its place in time."""
-    paths = workspace.ledger.files.archives() if config.paths is None else config.paths
-    asked: dict[str, Any] = dict(config) | {"paths": tuple(map(normalise, paths))}
-    workspace.request = Request(**asked)
+    tidy_runs(context.instance, context.run.run_id, workspace.settings.keep_runs)
+    sweep(workspace)
+    paths = config.paths or (workspace.ledger.files.archives() if config.perceive else [])
+    workspace.request = Request.model_validate(dict(config) | {"paths": map(normalise, paths)})
+    if config.perceive:
+        workspace.ledger.notes.put(BACKLOG, True)
     new = take_in(workspace)
     outcome = workspace.outcome
     return dg.MaterializeResult(
@@ -72,6 +74,8 @@ def recordings(workspace: Held, config: IndexConfig) -> dg.MaterializeResult[Non
 def sampled_frames(workspace: Held) -> dg.MaterializeResult[None]:
     """One row is a frame that was chosen, and why, with what the models found in it."""
     reasons = extraction.observe(workspace)
+    if workspace.request.perceive:
+        workspace.ledger.notes.put(BACKLOG, workspace.outcome.backlog)
     counts = {"files": workspace.outcome.indexed, "frames": reasons.total(), **reasons}
     return _result(workspace, extraction.STAGE, counts)
 
@@ -127,6 +131,14 @@ def memory_version(
     )
 
 
+@dg.asset(deps=[memory_version], code_version="1", kinds={"parquet"})
+def descriptions(context: dg.AssetExecutionContext, workspace: Held) -> dg.MaterializeResult[None]:
+    """One row is a caption, or a vision model's account of a macro event."""
+    # Footage that cannot be queried at all comes before words on footage that can.
+    published = None if workspace.outcome.backlog else describe(workspace, context.run.run_id)
+    return _result(workspace, DESCRIBED, {"published": published is not None})
+
+
 ASSETS = [
     recordings,
     sampled_frames,
@@ -135,4 +147,5 @@ ASSETS = [
     episodic_layer,
     semantic_layer,
     memory_version,
+    descriptions,
 ]

@@ -1,4 +1,4 @@
-"""The two jobs. The command line and the Dagster UI both run these."""
+"""The jobs. The command line and the Dagster UI both run these."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import dagster as dg
 
 from orchestration.assets import ASSETS
 from orchestration.checks import CHECKS
+from orchestration.lineage.auditing import Audit, audit
 from orchestration.reading import Reader
 
 
@@ -31,13 +32,30 @@ def reasoner_job() -> None:
     answer_questions()
 
 
+@dg.op
+def audit_memory(context: dg.OpExecutionContext, reader: dg.ResourceParam[Reader]) -> Audit:
+    """Run every stage's expectations over the whole of the newest version."""
+    with reader.open() as reasoner:
+        found = audit(reasoner.snapshot)
+    for stage in found.stages:
+        failures = "; ".join(stage.failures) or None
+        context.log_event(dg.ExpectationResult(not failures, stage.stage, failures))
+    context.add_output_metadata({"report": dg.MetadataValue.path(found.report)})
+    return found
+
+
+@dg.job(name="audit", executor_def=dg.in_process_executor)
+def audit_job() -> None:
+    audit_memory()
+
+
 def definitions(workspace: object, reader: Reader) -> dg.Definitions:
     # One process, because the run holds one lock and the stages pass nothing but the ledger.
     index_job = dg.define_asset_job("index", executor_def=dg.in_process_executor)
     return dg.Definitions(
         assets=ASSETS,
         asset_checks=CHECKS,
-        jobs=[index_job, reasoner_job],
+        jobs=[index_job, reasoner_job, audit_job],
         resources={"workspace": workspace, "reader": reader, "io_manager": dg.mem_io_manager},
         executor=dg.in_process_executor,
     )

@@ -8,7 +8,8 @@ import dagster as dg
 from memory_schema.folder import MemoryFolder
 from orchestration import jobs
 from orchestration.reading import Reader
-from orchestration.workspace import Workspace, open_workspace
+from orchestration.upkeep.watching import Triggers
+from orchestration.workspace import Request, Workspace, open_workspace
 
 
 @dg.definitions
@@ -20,4 +21,6 @@ def definitions() -> dg.Definitions:
         with open_workspace(folder, {}) as held:
             yield held
 
-    return jobs.definitions(workspace, Reader(folder, {}))
+    triggers = Triggers(folder, {}, Request())
+    timed = dg.Definitions(sensors=[triggers.sensor], schedules=[triggers.schedule])
+    return dg.Definitions.merge(jobs.definitions(workspace, Reader(folder, {})), timed)

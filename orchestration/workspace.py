@@ -8,7 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from filelock import Timeout
+from pydantic import BaseModel, ConfigDict
 
+from memory_schema.archive_paths import printable
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
 from memory_schema.ledger.files import Problem
@@ -23,20 +25,34 @@ log = logging.getLogger("longtake")
 Progress = Callable[[str, float, float], None]
 
 
-@dataclass(frozen=True)
-class Request:
-    paths: tuple[str, ...] = ()
+class Request(BaseModel):
+    """What one run of the index job is asked to do. It is also the job's configuration."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    paths: list[str] = []
+    """Files, folders or URLs. Left out: every folder that was indexed before."""
     synced: bool = False
-    # The user's word on the files: their camera, and that modification times are end times.
     camera: str | None = None
+    """The camera of these files."""
     use_mtime: bool = False
-    # The `pattern` setting is not the one that the files were named by.
+    """Files with no clock ended when they were last modified."""
     new_pattern: bool = False
-    # Given for this run, as against remembered: it also corrects files indexed before.
+    """The `pattern` setting is not the one that the files were named by."""
     tz: str | None = None
-    # False for a correction, which must not set off inference.
+    """Unlike the remembered zone, this also corrects files indexed before."""
     perceive: bool = True
+    """False for a correction, which reads no file and must not set off inference."""
+    in_batches: bool = False
+    """Take in only the newest batch of a large number of new files."""
+    paced: bool = False
+    """Observe only the newest footage, about as much as takes `publish_every_s`."""
     reason: str = "index"
+
+
+class FileProblem(BaseModel):
+    file: str
+    reason: str
 
 
 @dataclass
@@ -51,8 +67,14 @@ class Outcome:
     # The devices that the run's files belong to. Unchanged files count only where the request
     # is about them too: when it is synced, or changes their zone.
     devices: set[str] = field(default_factory=set)
+    # Footage was left for another run.
+    backlog: bool = False
     notes: list[str] = field(default_factory=list)
     offsets: list[dict[str, Any]] = field(default_factory=list)
+
+    def files(self, state: str) -> list[FileProblem]:
+        found = sorted(each for each in self.problems.items() if each[1].state == state)
+        return [FileProblem(file=printable(path), reason=why.reason) for path, why in found]
 
 
 class Workspace:

@@ -1,13 +1,15 @@
 """What every part of `Memory` stands on."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from longtake.reports import IndexReport
 from memory_schema.folder import MemoryFolder
+from memory_schema.snapshot import Snapshot
 from orchestration.reading import Reader
 
 if TYPE_CHECKING:
@@ -30,6 +32,11 @@ class Base:
     @property
     def path(self) -> Path:
         return self._folder.path
+
+    @contextmanager
+    def _snapshot(self, as_of: AsOf = None) -> Iterator[Snapshot]:
+        with self._reader.open(as_of) as reasoner:
+            yield reasoner.snapshot
 
     def _correct(self, reason: str, record: Callable[["Workspace"], None]) -> IndexReport:
         from longtake import writing

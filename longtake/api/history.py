@@ -1,25 +1,19 @@
 """Calls on the versions of a memory."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from longtake.api.base import AsOf, Base
+from longtake.api.auditing import Auditing
+from longtake.api.base import AsOf
+from longtake.api.upkeep import Upkeep
 from memory_schema.errors import UsageError
 from memory_schema.pinning import pin_version
 from memory_schema.progress import Activity, activity
-from memory_schema.snapshot import Snapshot
-from orchestration.lineage import changes, tracing
+from orchestration.lineage import changes
 
 _TAG = re.compile(r"(?!v\d+$)[^\W\d][\w.-]{0,79}")
 
 
-class History(Base):
-    @contextmanager
-    def _snapshot(self, as_of: AsOf = None) -> Iterator[Snapshot]:
-        with self._reader.open(as_of) as reasoner:
-            yield reasoner.snapshot
-
+class History(Upkeep, Auditing):
     def log(self, limit: int | None = None, *, as_of: AsOf = None) -> list[changes.LogEntry]:
         """Return the versions, the newest first."""
         if limit is not None and limit < 1:
@@ -57,11 +51,6 @@ class History(Base):
             if remove or not now:
                 versions.tag(name, None if remove else number)
             return versions.tags()
-
-    def trace(self, id: str, *, as_of: AsOf = None) -> tracing.Trace:
-        """Follow an answer, event, entity or fact down to its frames, files, models and runs."""
-        with self._snapshot(as_of) as snapshot:
-            return tracing.trace(snapshot, id)
 
     def activity(self) -> Activity | None:
         """Say what the run that is writing now, in any process, is doing. None if there is none."""

@@ -1,7 +1,7 @@
 """The files seen in the archives. Not versioned: a citation follows a file to its newest path."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import fsdecode, fsencode
 from typing import Literal, NamedTuple
 
@@ -96,6 +96,11 @@ class Files:
         query = "SELECT cues FROM subtitles WHERE recording = ? ORDER BY name"
         rows = self._db.execute(query, (recording,))
         return [cue for (cues,) in rows for cue in _CUES.validate_json(cues)]
+
+    def filter_subtitles(self, recording: str, keep: Callable[[list[Cue]], list[Cue]]) -> None:
+        query = "SELECT name, cues FROM subtitles WHERE recording = ?"
+        for name, cues in self._db.execute(query, (recording,)).fetchall():
+            self.put_subtitles(recording, fsdecode(name), keep(_CUES.validate_json(cues)))
 
     def put_subtitles(self, recording: str, path: str, cues: Iterable[Cue]) -> bool:
         """Return whether they differ from those kept before."""

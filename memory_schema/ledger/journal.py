@@ -67,6 +67,11 @@ class Journal:
         )
         return [edit for edit in edits if edit.before != edit.after]
 
+    def keys(self, table: str, version: int) -> list[str]:
+        """Return the rows that were written on the way to that version."""
+        query = f"SELECT key FROM {table}_before WHERE version = ?"
+        return [key for (key,) in self._db.execute(query, (version,))]
+
     def undo(self, table: str, edit: Edit) -> None:
         if edit.before:
             marks = ", ".join("?" * len(edit.before))

@@ -10,6 +10,8 @@ REWRITTEN_IN = "rewritten in"
 INTENT = "intent"
 # Present from the commit of a rewriting until its leftovers are off the disk.
 SWEEP = "sweep"
+# Whether the last index run left footage for the next, or was killed while it had some.
+BACKLOG = "backlog"
 # The backups and evidence bundles that were written.
 COPIES = "copies"
 

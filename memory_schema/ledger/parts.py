@@ -107,7 +107,7 @@ class Parts:
 
     def return_to(self, version: int) -> None:
         """Drop unfinished work, and draft whatever it takes to hold that version's parts again."""
-        self._db.execute("DELETE FROM stale")
+        self._db.execute("DELETE FROM stale WHERE stage != 'described'")
         self._db.execute("DELETE FROM parts WHERE added_in IS NULL")
         query = "UPDATE parts SET retired = added_in > ? WHERE removed_in IS NULL"
         self._db.execute(query, (version,))
@@ -165,6 +165,10 @@ class Parts:
         query = "SELECT timeline, slot, camera FROM stale WHERE stage = ? ORDER BY 1, 2, 3 LIMIT 1"
         row = self._db.execute(query, (stage,)).fetchone()
         return Scope(*row) if row else None
+
+    def stale(self, stage: str) -> list[Scope]:
+        query = "SELECT timeline, slot, camera FROM stale WHERE stage = ? ORDER BY 1, 2, 3"
+        return [Scope(*row) for row in self._db.execute(query, (stage,))]
 
     def mark_fresh(self, stage: str, scope: Scope) -> None:
         self._db.execute(f"DELETE FROM stale WHERE {_SCOPE}", (stage, *scope))

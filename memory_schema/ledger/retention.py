@@ -1,6 +1,7 @@
 """What must stay out of the memory, and what must stay in it. A rollback changes neither."""
 
 import sqlite3
+from bisect import bisect
 from datetime import datetime
 from typing import Literal
 
@@ -14,14 +15,15 @@ class Mask(Frozen):
 
     kind: Literal["everything", "figure", "words"]
     # Empty for a stretch of a camera's time, whatever files turn up for it.
-    recording: str
+    recording: str = ""
     start_s: float
     end_s: float
     # Where media time 0 lay when it was erased.
     camera: str
     timeline: str
-    origin_s: float
+    origin_s: float = 0.0
     # A figure's path: enough to leave it out of a new indexing, and nothing of its looks.
+    label: str = ""
     times_s: list[float] = []
     boxes_xyxy: list[list[float]] = []
 
@@ -36,13 +38,16 @@ class Mask(Frozen):
         shift_s = self.origin_s - source.from_s
         if not self.covers(-shift_s, source.duration_s - shift_s):
             return None
+        first = max(bisect(self.times_s, -shift_s) - 1, 0)
+        own = slice(first, bisect(self.times_s, source.duration_s - shift_s) + 1)
         return self.model_copy(
             update={
                 "recording": source.id,
                 "origin_s": source.from_s,
                 "start_s": self.start_s + shift_s,
                 "end_s": self.end_s + shift_s,
-                "times_s": [time_s + shift_s for time_s in self.times_s],
+                "times_s": [time_s + shift_s for time_s in self.times_s[own]],
+                "boxes_xyxy": self.boxes_xyxy[own],
             }
         )
 
@@ -68,7 +73,7 @@ class Masks:
 
     def inherit(self, source: Source) -> None:
         """Give a new file the masks of its camera and time: it may be a copy of the footage."""
-        if source.timeline == WALL and not self.of(source.id):
+        if source.timeline == WALL and not source.observed and not self.of(source.id):
             condition = "camera = ? AND to_s > ? AND from_s < ?"
             for mask in self._select(condition, source.camera, source.from_s, source.to_s):
                 if mask.timeline == WALL and (laid := mask.laid_on(source)):

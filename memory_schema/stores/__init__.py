@@ -35,6 +35,13 @@ def edition(ledger: Ledger) -> str:
     return f"{_tables()}/{ledger.notes.get(REWRITTEN_IN, 0)}"
 
 
+def outdated_stores(ledger: Ledger) -> list[tuple[str, str]]:
+    """Return the kind and address of each store that was filled from an earlier edition."""
+    filled = ledger.notes.starting(FILLED)
+    names = (name.partition(" ") for name, held in filled.items() if held != edition(ledger))
+    return [(kind, address) for kind, _, address in names]
+
+
 def remove_embedded(folder: MemoryFolder, kind: str) -> None:
     """The caller holds the store lock."""
     if kind == "graph":

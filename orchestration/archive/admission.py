@@ -10,7 +10,7 @@ from memory_schema.ledger.files import Entry, Problem
 from memory_schema.ledger.recordings import Claim, Source
 from orchestration.archive.devices import Devices, local_zone
 from orchestration.archive.naming import read_name
-from orchestration.archive.placement import doubt, readings_s, touch
+from orchestration.archive.placement import doubt, is_fixed, readings_s, touch
 from orchestration.workspace import Workspace
 from ray_jobs.media.guard import Guard, Unreadable
 from ray_jobs.media.probe import Digests, Probe, digests, probe
@@ -96,7 +96,8 @@ class Admission:
             return None
         moved = known.model_copy(update={"path": seen.path})
         gains_clock = seen.claim.time_source == "path" != known.claim.time_source
-        if seen.claim == known.claim or not (renamed or gains_clock):
+        stays = seen.claim == known.claim or is_fixed(self._ledger, known)
+        if stays or not (renamed or gains_clock):
             self._ledger.recordings.put(moved)
             return None
         touch(self._ledger, known)
@@ -107,7 +108,7 @@ class Admission:
         """A file that has grown, or been repaired, replaces its former self; any other stays."""
         known = self._ledger.files.get(source.path)
         old = self._ledger.recordings.get(known.recording) if known and known.recording else None
-        if old and old.id != source.id:
+        if old and old.id != source.id and not is_fixed(self._ledger, old):
             repaired = old.damaged and old.claim.clock and old.claim.clock == source.claim.clock
             if prefix == old.id or repaired or not old.observed:
                 touch(self._ledger, old)

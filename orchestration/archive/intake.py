@@ -1,21 +1,26 @@
 """The `recordings` stage: find what is new in the archives, and give it a camera and a time."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from memory_schema.archive_paths import is_url, printable
 from memory_schema.errors import LongtakeError
+from memory_schema.ledger import Ledger
 from memory_schema.ledger.files import Entry, Problem
 from memory_schema.ledger.recordings import Claim
 from orchestration.archive.admission import Admission
-from orchestration.archive.placement import save_device
+from orchestration.archive.devices import local_zone
+from orchestration.archive.naming import read_name
+from orchestration.archive.placement import STRETCH_S, readings_s, save_device
 from orchestration.archive.scan import is_folder, scan
 from orchestration.archive.settling import still_growing
 from orchestration.archive.sidecars import take_in_subtitles
 from orchestration.workspace import Request, Workspace
 from ray_jobs.media.guard import Guard
 
-# Files are entered in the ledger this many at a time, so that an interrupted run keeps its work.
-_BATCH = 2000
+# Files are hashed and entered in batches of about this size, the newest first.
+_BATCH_FILES, _BATCH_BYTES = 2000, 16 << 30
 
 
 def take_in(workspace: Workspace, rehearsal: bool = False) -> int:
@@ -37,16 +42,57 @@ def take_in(workspace: Workspace, rehearsal: bool = False) -> int:
     growing = still_growing(new, workspace.settings.settle_s)
     with closing(Guard(workspace.settings.decode_deadline_s)) as guard:
         admission = Admission(workspace, guard, rehearsal)
-        for first in range(0, len(new), _BATCH):
+        done = 0
+        for batch in _batches(workspace, new):
+            if added and request.in_batches and not (request.synced or _is_renaming(request)):
+                workspace.outcome.backlog = True
+                break
             found = []
-            for at, entry in enumerate(new[first : first + _BATCH], first):
+            for at, entry in enumerate(batch, done):
                 workspace.progress("Reading headers", at, len(new))
                 found.append((entry, None if entry.path in growing else admission.examine(entry)))
             with ledger.transaction():
                 added += admission.enter(found)
+            done += len(batch)
     with ledger.transaction():
         take_in_subtitles(workspace, subtitles)
     return added
+
+
+def _batches(workspace: Workspace, new: list[Entry]) -> Iterator[list[Entry]]:
+    """Cut only between stretches, so that batches give the observations of a single run."""
+    if len(new) <= _BATCH_FILES and sum(entry.size for entry in new) <= _BATCH_BYTES:
+        yield new
+        return
+    zone, by_stretch = local_zone(workspace), defaultdict(list)
+    for entry in new:
+        claim = read_name(entry.path, {}, workspace.settings.pattern, lambda _: None)
+        written_s = 0 if is_url(entry.path) else int(entry.stamp) / 1e9
+        time_s = readings_s(claim, zone)[0] if claim.clock else written_s
+        by_stretch[time_s // STRETCH_S].append(entry)
+    batch: list[Entry] = []
+    size = 0
+    for stretch in sorted(by_stretch, reverse=True):
+        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
+            yield sorted(batch)
+            batch, size = [], 0
+        batch += by_stretch[stretch]
+        size += sum(entry.size for entry in by_stretch[stretch])
+    yield sorted(batch)
+
+
+def has_news(ledger: Ledger, paths: Sequence[str]) -> bool:
+    """Say whether a listing shows a file that is new or has changed. Reads no file."""
+    for listing in scan(paths):
+        known = ledger.files.in_folder(listing.folder) if listing.media else {}
+        entries = (*listing.media, *listing.subtitles) if listing.media else ()
+        if any(known.get(entry.path, ())[:2] != entry[1:] for entry in entries):
+            return True
+    return False
+
+
+def _is_renaming(request: Request) -> bool:
+    return bool(request.camera or request.use_mtime or request.new_pattern)
 
 
 def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[str]]]]:
@@ -55,7 +101,7 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
     wants_devices = request.synced or any(
         request.tz and device.local_tz != request.tz for device in ledger.recordings.devices()
     )
-    renaming = request.camera or request.use_mtime or request.new_pattern
+    renaming = _is_renaming(request)
     old_problems = ledger.files.problems()
     new: list[Entry] = []
     refused: dict[str, str] = {}

@@ -3,15 +3,19 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from memory_schema.errors import UsageError
 from memory_schema.facts import WALL
 from memory_schema.ids import content_id
 from memory_schema.ledger import Ledger
-from memory_schema.ledger.parts import scopes_over
+from memory_schema.ledger.parts import SLOT_S, Scope, scopes_over
 from memory_schema.ledger.recordings import Claim, Device, Source
 from memory_schema.settings import Settings
 
 # How far outside its hour a view looks at the footage, to see whether an arrival was seen.
 MARGIN_S = 120.0
+# A stream starts afresh at each multiple of this. The pieces between can then go to different
+# workers, or come in different runs, and give the same observations.
+STRETCH_S = 300
 # A tag this close to one of a repeated hour's two readings picks that reading.
 _TAG_SLACK_S = 1200
 
@@ -78,13 +82,22 @@ def place(source: Source, device: Device, settings: Settings) -> Source:
     return source.model_copy(update={**where, **when})
 
 
+def hours_of(source: Source) -> list[Scope]:
+    """Return the hours whose view reads this recording."""
+    window = source.from_s - MARGIN_S, source.to_s + MARGIN_S
+    return scopes_over(source.timeline, *window, source.camera)
+
+
+def is_fixed(ledger: Ledger, source: Source) -> bool:
+    """Say whether it lies in a frozen hour, or in one that hands its open tracks to such."""
+    hours = scopes_over(source.timeline, source.from_s, source.to_s + SLOT_S, source.camera)
+    return any(map(ledger.parts.is_frozen, hours))
+
+
 def touch(ledger: Ledger, source: Source) -> None:
     """Mark as stale whatever was derived from where this recording lies."""
     if source.observed:
-        window = source.from_s - MARGIN_S, source.to_s + MARGIN_S
-        ledger.parts.mark_stale(
-            "view_triples", scopes_over(source.timeline, *window, source.camera)
-        )
+        ledger.parts.mark_stale("view_triples", hours_of(source))
 
 
 def save_device(ledger: Ledger, device: Device, settings: Settings) -> Device:
@@ -94,6 +107,11 @@ def save_device(ledger: Ledger, device: Device, settings: Settings) -> Device:
     if placed.placement != device.placement:
         for source in ledger.recordings.of_device(device.name):
             moved = place(source, placed, settings)
+            if moved != source and (is_fixed(ledger, source) or is_fixed(ledger, moved)):
+                raise UsageError(
+                    f"This would move footage of {source.camera} whose detail was forgotten, which "
+                    "can no longer be done; correct its clock with --since, or give it an alias."
+                )
             ledger.recordings.put(moved)
             touch(ledger, source)
             touch(ledger, moved)

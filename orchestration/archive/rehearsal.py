@@ -14,7 +14,7 @@ from orchestration.archive.intake import take_in
 from orchestration.archive.placement import doubt
 from orchestration.archive.scan import scan
 from orchestration.estimate import estimate
-from orchestration.workspace import Workspace
+from orchestration.workspace import FileProblem, Workspace
 
 
 class PlannedFile(BaseModel):
@@ -37,11 +37,6 @@ class PlannedCamera(BaseModel):
     days: list[str]
 
 
-class FileProblem(BaseModel):
-    file: str
-    reason: str
-
-
 class DryRun(BaseModel):
     files: list[PlannedFile]
     cameras: list[PlannedCamera]
@@ -50,13 +45,6 @@ class DryRun(BaseModel):
     tz: str
     estimate_s: float
     estimate_bytes: int
-
-
-def problems(workspace: Workspace, state: str) -> list[FileProblem]:
-    found = sorted(workspace.outcome.problems.items())
-    return [
-        FileProblem(file=printable(path), reason=p.reason) for path, p in found if p.state == state
-    ]
 
 
 def rehearse(workspace: Workspace) -> DryRun:
@@ -88,8 +76,8 @@ def rehearse(workspace: Workspace) -> DryRun:
             )
             for (camera, tz), own in sorted(by_camera.items())
         ],
-        failed=problems(workspace, "damaged"),
-        waiting=problems(workspace, "waiting"),
+        failed=workspace.outcome.files("damaged"),
+        waiting=workspace.outcome.files("waiting"),
         tz=local_zone(workspace),
         estimate_s=round(seconds, 1),
         estimate_bytes=round(size),

@@ -3,6 +3,7 @@
 from memory_schema.errors import first_line
 from memory_schema.ledger.files import Entry, Problem
 from orchestration.archive.placement import touch
+from orchestration.erasure.masking import unmasked_cues
 from orchestration.workspace import Workspace
 from ray_jobs.media.guard import Unreadable
 from ray_jobs.media.subtitles import read_sidecar
@@ -35,6 +36,8 @@ def take_in_subtitles(workspace: Workspace, subtitles: list[tuple[Entry, list[st
             workspace.report(entry.path, Problem(state="damaged", reason=first_line(error)))
             continue
         for source in filter(None, sources):
-            if files.put_subtitles(source.id, entry.path, cues):
+            workspace.ledger.masks.inherit(source)
+            kept = unmasked_cues(workspace.ledger.masks.of(source.id), cues)
+            if files.put_subtitles(source.id, entry.path, kept):
                 touch(workspace.ledger, source)
         files.put(entry, None)

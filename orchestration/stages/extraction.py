@@ -1,7 +1,9 @@
 """The `sampled_frames` stage: run the extractor on new recordings, and keep what it saw."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from memory_schema.facts import WALL
 from memory_schema.ids import content_id
@@ -13,19 +15,21 @@ from memory_schema.observations import Handover, SampledFrames
 from memory_schema.settings import MODEL_ROLES, Perception
 from memory_schema.sources import present_copy
 from orchestration.archive.admission import GROWING
-from orchestration.archive.placement import touch
+from orchestration.archive.placement import STRETCH_S, is_fixed, touch
+from orchestration.erasure.masking import without
 from orchestration.workspace import Workspace
 from ray_jobs import engines
 from ray_jobs.extractor import Advanced, Done, Stretch
+from ray_jobs.media.guard import Unreadable
 from ray_jobs.models.weights import pin
 
 STAGE = "sampled_frames"
 # Raise this when the extractor's output changes.
 VERSION = 1
 
-# A stream starts afresh at each multiple of this. The pieces between can then go to different
-# workers, or come in different runs, and give the same observations.
-STRETCH_S = 300
+# The note of how many seconds of footage the last run observed in one second.
+_PACE = "pace"
+_TOO_LATE = "it falls in, or just before, hours of its camera whose detail was forgotten"
 
 
 def pin_models(workspace: Workspace) -> None:
@@ -42,14 +46,14 @@ def observe(workspace: Workspace) -> Counter[str]:
     pin_models(workspace)
     settings = workspace.settings
     recipe = content_id("recipe", VERSION, settings.only(Perception).model_dump())
-    sources = {source.id: source for source in workspace.ledger.recordings.not_made_by(recipe)}
-    stretches = list(_stretches(workspace, list(sources.values()), recipe))
+    sources = {source.id: source for source in _admitted(workspace, recipe)}
+    stretches = _this_run(workspace, _newest_first(workspace, sources.values(), recipe), sources)
     if not stretches:
         return reasons
     total_s = sum(sources[id].duration_s for stretch in stretches for id, _ in stretch.files)
     on_ray = engines.choose_engine(settings, len(stretches), total_s) == "ray"
     reached_s: dict[str, float] = {}
-    done_s = 0.0
+    done_s, began_s = 0.0, time.monotonic()
     workspace.progress("Indexing", 0, total_s)
     for news in (engines.run_on_ray if on_ray else engines.run_inline)(settings, stretches):
         if isinstance(news, Advanced):
@@ -60,6 +64,7 @@ def observe(workspace: Workspace) -> Counter[str]:
             continue
         keep(workspace, news, sources, recipe)
         reasons.update(sample.reason for each in news.observed for sample in each.samples)
+    workspace.ledger.notes.put(_PACE, total_s / (time.monotonic() - began_s))
     return reasons
 
 
@@ -71,21 +76,52 @@ def _follows(earlier: Source, later: Source) -> bool:
     )
 
 
-def _stretches(workspace: Workspace, sources: list[Source], recipe: str) -> Iterator[Stretch]:
-    stretch, previous = None, None
+def _admitted(workspace: Workspace, recipe: str) -> Iterator[Source]:
+    """The views of forgotten hours are frozen, so observing their footage would change nothing."""
+    ledger = workspace.ledger
+    for source in ledger.recordings.not_made_by(recipe):
+        if not is_fixed(ledger, source):
+            yield source
+        elif not source.observed:
+            with ledger.transaction():
+                _give_up(workspace, source, Unreadable(_TOO_LATE))
+
+
+def _newest_first(
+    workspace: Workspace, sources: Iterable[Source], recipe: str
+) -> Iterator[Stretch]:
+    runs: list[list[Source]] = []
     for source in sources:
-        entry = present_copy(workspace.ledger, source.id)
-        if entry is None:
-            # It may be offline. If it was observed by other models, those observations stay.
-            continue
-        if stretch is None or previous is None or not _follows(previous, source):
-            if stretch:
-                yield stretch
-            stretch = Stretch([], _handover(workspace, source, recipe))
-        stretch.files.append((source.id, entry))
-        previous = source
-    if stretch:
-        yield stretch
+        if not runs or not _follows(runs[-1][-1], source):
+            runs.append([])
+        runs[-1].append(source)
+    runs.sort(key=lambda run: run[-1].to_s, reverse=True)
+    for run in runs:
+        # A missing file may be offline. What other models observed of it stays.
+        entries = [(source, present_copy(workspace.ledger, source.id)) for source in run]
+        for present, group in groupby(entries, key=lambda pair: bool(pair[1])):
+            if present:
+                own = list(group)
+                files = [(source.id, entry) for source, entry in own if entry]
+                yield Stretch(files, _handover(workspace, own[0][0], recipe))
+
+
+def _this_run(
+    workspace: Workspace, waiting: Iterable[Stretch], sources: dict[str, Source]
+) -> list[Stretch]:
+    settings = workspace.settings
+    pace = workspace.ledger.notes.get(_PACE)
+    left_s = pace * settings.publish_every_s if pace else STRETCH_S
+    # Enough that no worker idles.
+    fewest = settings.workers or max(engines.cores() // 2, 1)
+    taken: list[Stretch] = []
+    for stretch in waiting:
+        if workspace.request.paced and left_s <= 0 and len(taken) >= fewest:
+            workspace.outcome.backlog = True
+            break
+        taken.append(stretch)
+        left_s -= sum(sources[id].duration_s for id, _ in stretch.files)
+    return taken
 
 
 def _handover(workspace: Workspace, source: Source, recipe: str) -> Handover | None:
@@ -100,12 +136,15 @@ def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: s
     ledger, settings = workspace.ledger, workspace.settings
     digest = ""
     if done.observed:
+        with ledger.transaction():
+            for each in done.observed:
+                ledger.masks.inherit(sources[each.recording])
         part = SampledFrames(
             embedder=settings.embedder,
             reid=settings.reid,
             settings_json=settings.only(Perception).model_dump_json(),
             labels=done.labels,
-            observed=done.observed,
+            observed=[without(ledger.masks.of(each.recording), each) for each in done.observed],
         )
         digest = workspace.folder.record.put(STAGE, part)
         workspace.folder.remember(**settings.model_dump(include=set(MODEL_ROLES)))
@@ -127,19 +166,22 @@ def keep(workspace: Workspace, done: Done, sources: dict[str, Source], recipe: s
             if reading.damage:
                 workspace.report(source.path, Problem(state="damaged", reason=reading.damage))
         for recording, error in done.failed:
-            source = sources[recording]
-            on_wall = source.timeline == WALL
-            problem = Problem(
-                state="damaged" if error else "waiting",
-                reason=error.reason if error else GROWING,
-                camera=source.camera if on_wall else None,
-                from_s=source.from_s if on_wall else None,
-            )
-            workspace.report(source.path, problem)
-            if not source.observed:
-                ledger.recordings.remove(recording)
-                for copy in ledger.files.copies(recording):
-                    if error and error.lasting:
-                        ledger.files.put(copy, None)
-                    else:
-                        ledger.files.forget(copy.path)
+            _give_up(workspace, sources[recording], error)
+
+
+def _give_up(workspace: Workspace, source: Source, error: Unreadable | None) -> None:
+    ledger, on_wall = workspace.ledger, source.timeline == WALL
+    problem = Problem(
+        state="damaged" if error else "waiting",
+        reason=error.reason if error else GROWING,
+        camera=source.camera if on_wall else None,
+        from_s=source.from_s if on_wall else None,
+    )
+    workspace.report(source.path, problem)
+    if not source.observed:
+        ledger.recordings.remove(source.id)
+        for copy in ledger.files.copies(source.id):
+            if error and error.lasting:
+                ledger.files.put(copy, None)
+            else:
+                ledger.files.forget(copy.path)

@@ -110,7 +110,7 @@ def test_the_dagster_ui_shows_the_command_lines_runs_and_launches_its_own(demo, 
         assert {("index", "SUCCESS"), ("reasoner", "SUCCESS")} <= set(eventually(runs).values())
         query = "{assetNodes {assetKey {path} assetMaterializations(limit: 1) {tags {key}}}}"
         assets = eventually(lambda: graphql(query)["assetNodes"])
-        assert len(assets) == 7
+        assert len(assets) == 8
         assert all(
             {"key": "dagster/data_version"} in a["assetMaterializations"][0]["tags"] for a in assets
         )

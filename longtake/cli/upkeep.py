@@ -1,0 +1,188 @@
+"""The commands that keep a memory over the years."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from longtake.cli.options import Call, reads, writes
+from longtake.cli.output import progress_bar, say, span_cells, table
+from longtake.cli.writing import _report_lines
+from longtake.reports import Forgotten
+from memory_schema.durations import spoken_duration
+from memory_schema.ledger.retention import Hold
+from memory_schema.wording import counted
+
+if TYPE_CHECKING:
+    from orchestration.erasure.receipt import Erasure
+
+Camera = Annotated[str | None, Option(metavar="NAME")]
+From = Annotated[str | None, Option("--from", metavar="TIME", help="Like '2026-05-04 19:42'.")]
+To = Annotated[str | None, Option("--to", metavar="TIME", help="Without a clock: like 1:05.")]
+
+_SHOWN = 20
+
+
+@writes
+def watch(
+    call: Call,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders or URLs.")],
+    every: Annotated[str | None, Option(help="How often to look. Default: 5m.")] = None,
+    tz: Annotated[str | None, Option(metavar="ZONE", help="The zone of times in names.")] = None,
+    once: Annotated[bool, Option("--once", help="Stop when nothing is left to do.")] = False,
+) -> None:
+    """Index footage as it appears, the newest first, publishing as it goes.
+
+    Example: longtake watch /mnt/recorder --every 5m
+    """
+    last = None
+    with progress_bar() as progress:
+        runs = call.memory().watch(paths, every=every, tz=tz, once=once, progress=progress)
+        say("Watching; Ctrl-C stops it, and nothing is lost.", error=True)
+        try:
+            for last in runs:
+                for line in _report_lines(last):
+                    say(line, error=True)
+        except KeyboardInterrupt:
+            pass
+    call.show(last, lambda _: [])
+    raise Exit(3 if once and last and last.failed else 0)
+
+
+@writes
+def forget(
+    call: Call,
+    older_than: Annotated[str, Option(metavar="AGE", help="Such as 90d.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+) -> None:
+    """Drop the fine detail of old footage for good. Entities, events and the story stay."""
+
+    def lines(done: Forgotten) -> Iterator[str]:
+        what = f"{counted(done.recordings, 'recording')} ({spoken_duration(done.footage_s)})"
+        yield (
+            f"{'Forgot' if done.done else 'Would forget'} the detail of {what} from before "
+            f"{done.before:%Y-%m-%d %H:%M} UTC, "
+            f"and {counted(done.superseded_parts, 'superseded part')}."
+        )
+        if done.held:
+            yield f"Holds keep {counted(done.held, 'recording')} whole."
+        if done.done:
+            yield f"Freed {done.freed_bytes / 1e6:.1f} MB. The memory is at version {done.version}."
+
+    with progress_bar() as progress:
+        done = call.memory().forget(older_than, dry_run=dry_run, progress=progress)
+    call.show(done, lines)
+
+
+@writes
+def hold(
+    call: Call,
+    subject: Annotated[str | None, Argument(help="An entity, or an answer's id.")] = None,
+    camera: Camera = None,
+    start: From = None,
+    end: To = None,
+    note: str = "",
+    release: Annotated[str | None, Option(metavar="HOLD", help="End this hold.")] = None,
+) -> None:
+    """Keep footage from `forget` and `erase`. With no argument, list the holds.
+
+    Example: longtake hold --camera gate --from '2026-05-04 19:00' --to '2026-05-04 20:00'
+    """
+
+    def lines(holds: list[Hold]) -> Iterator[str]:
+        rows = [[h.id, f"{h.created_at:%Y-%m-%d}", h.subject, h.note] for h in holds]
+        return table(rows, "No holds.")
+
+    opened = call.memory()
+    if release is not None:
+        call.show(opened.release(release), lambda ended: [f"Released {ended.id}."])
+    elif subject or camera or start or end or note:
+        placed = opened.hold(subject, camera=camera, start=start, end=end, note=note)
+        call.show(placed, lambda one: lines([one]))
+    else:
+        call.show(opened.holds(), lines)
+
+
+@reads
+def erase(
+    call: Call,
+    entities: Annotated[list[str] | None, Argument(help="Ids or names.")] = None,
+    camera: Camera = None,
+    start: From = None,
+    end: To = None,
+    doubtful: Annotated[bool, Option("--doubtful", help="Erase doubtful matches too.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do it. It cannot be undone.")] = False,
+) -> None:
+    """Remove a person, a thing or a stretch of time from every version. Without --yes, preview.
+
+    Example: longtake erase Alice --yes
+    """
+    with progress_bar() as progress:
+        receipt = call.memory().erase(
+            *entities or (),
+            camera=camera,
+            start=start,
+            end=end,
+            doubtful=doubtful,
+            yes=yes,
+            as_of=call.as_of,
+            progress=progress,
+        )
+    call.show(receipt, _erasure_lines)
+
+
+def _erasure_lines(receipt: "Erasure") -> Iterator[str]:
+    for heading, group in (
+        ("Erased:" if receipt.erased else "Would erase:", receipt.entities),
+        ("Doubtful matches:", receipt.doubtful),
+        ("Bystanders, who lose the pictures and words of that time:", receipt.bystanders),
+    ):
+        rows = [
+            ["", each.id, each.name or each.description, *span_cells(span)]
+            for each in group
+            for span in each.sightings
+        ]
+        yield from (heading, *table(rows[:_SHOWN])) if rows else ()
+        if len(rows) > _SHOWN:
+            yield f"  and {len(rows) - _SHOWN} more sightings (see --json)"
+    facts = ", ".join(f"{count} {label}" for label, count in receipt.facts.items())
+    yield f"From all versions: {facts or 'no fact'}; the words of {receipt.blanked} more."
+    yield (
+        f"Also {counted(receipt.answers, 'stored answer')}, {counted(receipt.mentions, 'mention')} "
+        "of the name, the runs of the reasoner job, and caches."
+    )
+    yield "What remains:"
+    yield from (f"  {line}" for line in receipt.remains)
+    done = f"The memory is at version {receipt.version}."
+    yield done if receipt.erased else "Nothing was changed; add --yes to erase."
+
+
+@writes
+def rebuild(call: Call) -> None:
+    """Fill both stores anew from the record. With --graph or --vectors, move to those.
+
+    Example: longtake rebuild --graph bolt://127.0.0.1:7687
+    """
+    with progress_bar():
+        done = call.memory().rebuild()
+    where = f"graph: {done.graph}, vectors: {done.vectors}"
+    call.show(done, lambda _: [f"Rebuilt {counted(done.version, 'version')} ({where})."])
+
+
+@writes
+def backup(call: Call, file: Annotated[Path, Argument(help="A new .tar, or a folder.")]) -> None:
+    """Copy the memory to one file. Indexing may go on meanwhile."""
+    made = call.memory().backup(file)
+    call.show(made, lambda _: [f"Wrote version {made.version} to {made.path}."])
+
+
+@writes
+def restore(call: Call, file: Annotated[Path, Argument(help="Made by `backup`.")]) -> None:
+    """Make a new memory, at --memory, from a backup."""
+    made = call.memory().restore(file)
+    note = "Whatever was erased after the backup is in it again."
+    call.show(made, lambda _: [f"Restored version {made.version} to {made.path}.", note])
+
+
+COMMANDS = (watch, forget, hold, erase, rebuild, backup, restore)

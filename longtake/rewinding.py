@@ -1,0 +1,115 @@
+"""The calls that take things back out of a memory, or fill its stores anew. Imported late."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+
+from longtake.api.base import AsOf
+from longtake.reports import Forgotten, Rebuilt, RolledBack
+from longtake.writing import Flags, catch_up, changing, use_stores
+from memory_schema.folder import MemoryFolder
+from memory_schema.ledger import Ledger
+from memory_schema.ledger.versions import Version
+from memory_schema.pinning import pin_version
+from memory_schema.settings import EMBEDDED, MODEL_ROLES, Perception, Story, Tracking
+from memory_schema.snapshot import Snapshot
+from memory_schema.stores import open_stores, remove_embedded
+from orchestration.erasure.receipt import Erasure, Target, prepare
+from orchestration.upkeep.files import bytes_on_disk
+from orchestration.upkeep.forgetting import Forgetting
+from orchestration.upkeep.rollback import roll_back
+from orchestration.upkeep.sweeping import remove_unused, sweep
+from orchestration.workspace import Progress, Workspace, open_workspace
+
+_SHAPING = {"cameras", *Perception.model_fields, *Tracking.model_fields, *Story.model_fields}
+
+
+def _pinned(workspace: Workspace, as_of: AsOf = None) -> Version:
+    return pin_version(workspace.ledger.versions, as_of, workspace.settings.tz)
+
+
+@contextmanager
+def _opened(
+    folder: MemoryFolder, flags: Flags, for_real: bool, progress: Progress
+) -> Iterator[Workspace]:
+    """A preview writes nothing, so it need not wait for a running index."""
+    if for_real:
+        with changing(folder, flags, progress) as workspace:
+            yield workspace
+    else:
+        folder.manifest()
+        with closing(Ledger(folder.ledger_path)) as ledger, folder.record_lock():
+            yield Workspace(folder, ledger, folder.settings(flags), progress)
+
+
+def rollback(folder: MemoryFolder, flags: Flags, to: AsOf) -> RolledBack:
+    folder.manifest()
+    with open_workspace(folder, flags) as workspace:
+        target = _pinned(workspace, to)
+        sweep(workspace)
+        roll_back(workspace, target)
+        # Only where an erasure had cut into that version is there anything to mend.
+        catch_up(workspace)
+        version = _pinned(workspace).version
+    now = folder.settings(flags).model_dump(mode="json", exclude_none=True)
+    differing = [
+        name
+        for name, was in target.settings.items()
+        if name in _SHAPING and now.get(name) != was
+        if name not in MODEL_ROLES or now.get(name) != was.rpartition("@")[0]
+    ]
+    return RolledBack(version=version, to=target.version, settings_differing=sorted(differing))
+
+
+def forget(
+    folder: MemoryFolder, flags: Flags, before: datetime, dry_run: bool, progress: Progress
+) -> Forgotten:
+    with _opened(folder, flags, not dry_run, progress) as workspace:
+        _pinned(workspace)
+        forgetting, used = Forgetting(workspace, before), bytes_on_disk(folder)
+        if not dry_run:
+            remove_unused(workspace)
+            forgetting.commit()
+            sweep(workspace)
+        return Forgotten(
+            done=not dry_run,
+            version=_pinned(workspace).version,
+            before=before,
+            recordings=len(forgetting.emptied),
+            footage_s=round(sum(source.duration_s for source in forgetting.emptied), 1),
+            held=len(forgetting.held),
+            superseded_parts=len(forgetting.superseded),
+            freed_bytes=0 if dry_run else max(used - bytes_on_disk(folder), 0),
+        )
+
+
+def erase(
+    folder: MemoryFolder, flags: Flags, target: Target, as_of: AsOf, yes: bool, progress: Progress
+) -> Erasure:
+    with _opened(folder, flags, yes, progress) as workspace:
+        progress("Finding what must go", 0, 0)
+        snapshot = Snapshot(folder, workspace.ledger, workspace.settings, _pinned(workspace, as_of))
+        plan, receipt = prepare(workspace, snapshot, target)
+        if not yes:
+            return receipt
+        plan.commit()
+        sweep(workspace)
+        catch_up(workspace)
+        return receipt.model_copy(update={"erased": True, "version": _pinned(workspace).version})
+
+
+def rebuild(folder: MemoryFolder, flags: Flags) -> Rebuilt:
+    folder.manifest()
+    with open_workspace(folder, flags) as workspace:
+        ledger, settings, head = workspace.ledger, workspace.settings, _pinned(workspace)
+        workspace.progress("Filling the stores", 0, 0)
+        with open_stores(folder, ledger, settings) as stores:
+            stores.discard()
+        use_stores(workspace)
+        with folder.store_lock():
+            for kind in ("graph", "vectors"):
+                if getattr(settings, kind) != EMBEDDED:
+                    remove_embedded(folder, kind)
+        sweep(workspace)
+        stores_used = settings.model_dump(include={"graph", "vectors"})
+        return Rebuilt(version=head.version, facts=sum(head.counts.values()), **stores_used)

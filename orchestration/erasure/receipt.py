@@ -1,0 +1,143 @@
+"""What an erasure is asked to take, what it takes, and what it leaves."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from memory_schema.archive_paths import printable
+from memory_schema.errors import UsageError
+from memory_schema.facts import Entity, PossiblySame, Sighting
+from memory_schema.ledger.notes import COPIES
+from memory_schema.settings import EMBEDDED
+from memory_schema.snapshot import Snapshot
+from memory_schema.sources import locate
+from memory_schema.stores import FILLED
+from memory_schema.wording import counted
+from orchestration.entity_corrections import find_entity
+from orchestration.erasure.planning import Plan
+from orchestration.upkeep.choosing import stretches
+from orchestration.workspace import Workspace
+from reasoner.citing import Citer
+from reasoner.results import Result, Span
+
+
+@dataclass(frozen=True)
+class Target:
+    entities: tuple[str, ...]
+    camera: str | None
+    start: str | None
+    end: str | None
+    with_doubtful: bool
+
+    def __post_init__(self) -> None:
+        stretch = self.camera, self.start, self.end
+        if any(stretch) if self.entities else not all(stretch):
+            raise UsageError("Give either an entity, or all of --camera, --from and --to.")
+
+
+class Affected(Result):
+    id: str
+    description: str
+    name: str
+    sightings: list[Span]
+
+
+class Erasure(Result):
+    # False for a preview.
+    erased: bool
+    version: int
+    # Those that lose sightings, with the sightings that go.
+    entities: list[Affected]
+    # May be the same as one that goes. They stay unless the call includes them.
+    doubtful: list[Affected]
+    # People in view at the time. They stay, and lose the pictures, captions and words of that time.
+    bystanders: list[Affected]
+    # How many facts of each label go, over all versions, and how many lose their words.
+    facts: dict[str, int]
+    blanked: int
+    answers: int
+    # Spoken lines, signs and captions that hold the given name.
+    mentions: int
+    source_files: list[str]
+    remains: list[str]
+
+
+def prepare(workspace: Workspace, snapshot: Snapshot, target: Target) -> tuple[Plan, Erasure]:
+    plan = Plan(workspace, snapshot)
+    with snapshot.reading():
+        chosen = {
+            entity.id: own for entity, own in (find_entity(snapshot, e) for e in target.entities)
+        }
+        doubts = (
+            d for id in chosen for d in snapshot.find(PossiblySame, "$id IN n.entities", id=id)
+        )
+        doubtful = {id for doubt in doubts for id in doubt.entities} - chosen.keys()
+        if target.with_doubtful:
+            chosen |= {id: find_entity(snapshot, id)[1] for id in sorted(doubtful)}
+        for id, sightings in chosen.items():
+            plan.add_entity(id, sightings)
+        for held in (
+            stretches(snapshot, target.camera, target.start, target.end) if target.camera else ()
+        ):
+            plan.add_stretch(held)
+    if not plan.sources():
+        raise UsageError(f"The memory has no footage of {target.camera} in that time.")
+    if target.entities:
+        plan.add_mentions()
+    plan.refuse_if_held()
+    redaction = plan.redaction
+    files = sorted({printable(locate(workspace.ledger, s.id).path) for s in plan.sources()})
+    with snapshot.reading():
+        going = snapshot.find(Sighting, "n.track IN $ids", ids=sorted(redaction.gone) or [""])
+        alike = snapshot.find(Sighting, "n.entity IN $ids", ids=sorted(doubtful) or [""])
+        beside = [s for s in _beside(snapshot, plan) if s.track not in redaction.gone]
+        return plan, Erasure(
+            erased=False,
+            version=snapshot.version.version,
+            entities=_affected(snapshot, going),
+            doubtful=_affected(snapshot, alike),
+            bystanders=_affected(snapshot, beside),
+            facts=redaction.tally,
+            blanked=len(redaction.changed),
+            answers=len(plan.answers()),
+            mentions=plan.mentions,
+            source_files=files,
+            remains=list(_remains(workspace, plan, len(files), len(doubtful - chosen.keys()))),
+        )
+
+
+def _beside(snapshot: Snapshot, plan: Plan) -> Iterator[Sighting]:
+    where = (
+        "n.label = 'person' AND n.camera = $camera AND n.timeline = $timeline "
+        "AND n.to_s > $start AND n.from_s < $stop"
+    )
+    for (camera, timeline), (start, stop) in plan.pictured():
+        place = {"camera": camera, "timeline": timeline, "start": start, "stop": stop}
+        yield from snapshot.find(Sighting, where, **place)
+
+
+def _affected(snapshot: Snapshot, sightings: Iterable[Sighting]) -> list[Affected]:
+    citer, spans = Citer(snapshot), defaultdict(list)
+    for sighting in {each.id: each for each in sightings}.values():
+        spans[sighting.entity].append(citer.span(sighting))
+    found = {e.id: e for e in snapshot.find(Entity, "n.id IN $ids", ids=list(spans) or [""])}
+    return [Affected(**dict(found[id]), sightings=own) for id, own in spans.items()]
+
+
+def _remains(workspace: Workspace, plan: Plan, files: int, doubtful: int) -> Iterator[str]:
+    ledger, settings = workspace.ledger, workspace.settings
+    yield f"The source footage ({counted(files, 'file')}) and its names; Longtake never changes it."
+    yield "Backups and exports made before now, and whatever was sent to an outside endpoint."
+    for copy in ledger.notes.get(COPIES, []):
+        yield f"The {copy['kind']} of {copy['on']} at {copy['path']}."
+    for kind, _, address in (name.partition(" ") for name in ledger.notes.starting(FILLED)):
+        if address != EMBEDDED and address == getattr(settings, kind):
+            yield f"Deleted rows in the files and logs of {address}, until that server reuses them."
+        elif address != EMBEDDED:
+            yield f"The copy in {address}, until you run `longtake rebuild --{kind} {address}`."
+    if doubtful:
+        yield f"{counted(doubtful, 'doubtful match')}, which --doubtful would erase as well."
+    if plan.has_namesake:
+        yield "The name, because another entity bears it too."
+    yield "The times and box positions that keep it out of later indexing, and counts by the hour."
+    yield "Other footage of the same person, indexed now or later, that was not matched to them."

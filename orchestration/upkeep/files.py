@@ -1,0 +1,50 @@
+"""Which files make up a memory, and the copies of it that were handed out."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memory_schema.archive_paths import printable
+from memory_schema.delta import STAGE
+from memory_schema.errors import UsageError
+from memory_schema.folder import MemoryFolder
+from memory_schema.ledger import Ledger
+from memory_schema.ledger.notes import COPIES
+
+
+def files_in_use(folder: MemoryFolder, ledger: Ledger) -> set[Path]:
+    named = [(row.stage, row.digest) for row in ledger.parts.all("digest != ''")]
+    named += [(STAGE, version.delta) for version in ledger.versions.between()]
+    return {folder.record.path(*each) for each in named}
+
+
+def bytes_on_disk(folder: MemoryFolder) -> int:
+    """Count blocks, as the stores keep sparse files."""
+    paths = (Path(root, name) for root, _, names in os.walk(folder.path) for name in names)
+    return sum(path.lstat().st_blocks * 512 for path in paths)
+
+
+@contextmanager
+def appearing(path: Path) -> Iterator[Path]:
+    """Give a place to build a new file or folder, which takes its name only once it is whole."""
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        raise UsageError(f"{printable(str(path))} exists already; name a new place.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".longtake-", dir=path.parent) as scratch:
+        yield Path(scratch, "draft")
+        Path(scratch, "draft").rename(path)
+
+
+@contextmanager
+def handed_out(ledger: Ledger, kind: str, path: Path) -> Iterator[Path]:
+    """Note the copy too, so that the receipt of an erasure can say where to look."""
+    with appearing(path) as draft:
+        yield draft
+        made = {"kind": kind, "path": printable(str(path)), "on": str(datetime.now(UTC).date())}
+        with ledger.transaction():
+            ledger.notes.put(
+                COPIES, [*(c for c in ledger.notes.get(COPIES, []) if c != made), made]
+            )

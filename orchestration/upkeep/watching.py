@@ -1,0 +1,95 @@
+"""The sensor and the schedule that start the index job, and a loop that runs them."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from threading import Event
+from typing import Any
+
+import dagster as dg
+import tzlocal
+from dagster._utils.schedules import is_valid_cron_schedule, schedule_execution_time_iterator
+
+from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.folder import MemoryFolder
+from memory_schema.ledger import Ledger
+from memory_schema.ledger.notes import BACKLOG, SWEEP
+from memory_schema.progress import activity
+from orchestration.archive.intake import has_news
+from orchestration.workspace import Request, log
+
+
+class Triggers:
+    def __init__(self, folder: MemoryFolder, flags: Mapping[str, Any], request: Request) -> None:
+        settings = folder.settings(flags)
+        if not is_valid_cron_schedule(settings.schedule):
+            raise UsageError(f"Setting schedule: {settings.schedule!r} is not like '0 3 * * *'.")
+        self._folder, self._every_s = folder, settings.watch_every_s
+        self._zone = settings.tz or tzlocal.get_localzone_name() or "UTC"
+        self._request = request.model_copy(update={"in_batches": True, "paced": True})
+        self._at_once = False
+        self.sensor = dg.SensorDefinition(
+            "new_footage",
+            job_name="index",
+            evaluation_fn=lambda: self._sense(),
+            minimum_interval_seconds=round(self._every_s),
+            default_status=dg.DefaultSensorStatus.RUNNING,
+            description="Lists the archives, and starts a run if there is anything to do.",
+        )
+        self.schedule = dg.ScheduleDefinition(
+            "regular_index",
+            job_name="index",
+            cron_schedule=settings.schedule,
+            execution_timezone=self._zone,
+            execution_fn=lambda _: self._run("schedule"),
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+            description="Runs whatever the listing shows, so that changed settings take effect.",
+        )
+
+    def _run(self, reason: str) -> dg.RunRequest:
+        config = self._request.model_dump() | {"reason": reason}
+        return dg.RunRequest(run_config={"ops": {"recordings": {"config": config}}})
+
+    def _sense(self) -> dg.RunRequest | dg.SkipReason:
+        if activity(self._folder):
+            return dg.SkipReason("Another run is writing.")
+        with closing(Ledger(self._folder.ledger_path)) as ledger:
+            undone = ledger.parts.unfinished_stages() or ledger.parts.drafts()
+            undone = undone or ledger.notes.get(BACKLOG) or ledger.notes.get(SWEEP)
+            if undone or has_news(ledger, self._request.paths or ledger.files.archives()):
+                return self._run("watch")
+        return dg.SkipReason("No file is new.")
+
+    def finished(self, backlog: bool) -> None:
+        self._at_once = backlog
+        # Left on, each run would name and place every file anew.
+        self._request = self._request.model_copy(update={"new_pattern": False})
+
+    def due(self, stop: Event, once: bool) -> Iterator[tuple[Request, dict[str, str]]]:
+        """Yield each run to start, and its tags. With `once`, end when there is no backlog."""
+        cron, scheduled_s = self.schedule.cron_schedule, 0.0
+        with closing(Ledger(self._folder.ledger_path)) as ledger:
+            is_new = ledger.versions.head() is None
+        while not stop.is_set():
+            ticked_s, self._at_once = time.time(), False
+            # The start counts as a scheduled run, as settings may have changed since the last.
+            if ticked_s >= scheduled_s and not is_new:
+                asked, tags = self._run("schedule"), {"dagster/schedule_name": self.schedule.name}
+            else:
+                asked, tags = self._tick(), {"dagster/sensor_name": self.sensor.name}
+            if ticked_s >= scheduled_s:
+                times = schedule_execution_time_iterator(ticked_s + 1, cron, self._zone)
+                scheduled_s, is_new = next(times).timestamp(), False
+            if isinstance(asked, dg.RunRequest):
+                yield Request(**asked.run_config["ops"]["recordings"]["config"]), tags
+            if not self._at_once:
+                if once:
+                    return
+                stop.wait(min(ticked_s + self._every_s, scheduled_s) - time.time())
+
+    def _tick(self) -> Any:
+        try:
+            return self.sensor()
+        except LongtakeError as error:
+            log.info("%s Still watching.", error)
+            return None
