@@ -16,6 +16,7 @@ from memory_schema.vectors import pack, unit
 from orchestration.archive.devices import Devices
 from orchestration.stages import extraction, release
 from orchestration.workspace import open_workspace
+from ray_jobs.colours import describe
 from ray_jobs.extractor import Done
 
 # A Tuesday.
@@ -23,6 +24,7 @@ MIDNIGHT_S = datetime(2026, 5, 5, tzinfo=UTC).timestamp()
 FILE_S = 60
 LABELS = ["person", "car", "truck", "bicycle", "dog", "horse", "suitcase"]
 _STEP_S = 0.25
+_COLOURS = len(describe(np.zeros((8, 8, 3), np.uint8), np.array([0.0, 0, 1, 1])))
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Actor:
             boxes_xyxy=np.c_[x - 0.04, y - self.height, x + 0.04, y].clip(0, 1).round(4).tolist(),
             scores=[0.99] * len(grid_s),
             until_s=grid_s[-1] + _STEP_S - start_s,
-            colours_f16=pack(unit(np.eye(64)[self.look % 64] + 0.01)),
+            colours_f16=pack(unit(np.eye(1, _COLOURS, self.look % 64)[0] + 0.005)),
             stirred_frames=0 if self.lifeless else 1,
             vector_f16=self.vector_f16,
             look_f16=b"",
