@@ -27,17 +27,27 @@ class Snapshot:
     ) -> None:
         self.folder, self.ledger, self.settings, self.version = folder, ledger, settings, version
         self._held: Stores | None = None
+        self._closing, self._depth = ExitStack(), 0
 
     @contextmanager
     def reading(self) -> Iterator[Stores]:
         """Keep the stores open over several reads."""
-        with ExitStack() as stack:
-            if self._held is None:
-                self._held = stack.enter_context(
-                    open_stores(self.folder, self.ledger, self.settings)
-                )
-                stack.callback(setattr, self, "_held", None)
+        if self._held is None:
+            self._held = self._closing.enter_context(
+                open_stores(self.folder, self.ledger, self.settings)
+            )
+        self._depth += 1
+        try:
             yield self._held
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self.release()
+
+    def release(self) -> None:
+        """Let others at the stores, as before slow work. The next read takes them again."""
+        self._held = None
+        self._closing.close()
 
     def select(self, node: type[Fact], where: str, returning: str, **values: Any) -> list[Row]:
         """Match this version's nodes as `n`. Only code writes Cypher; text goes in `values`."""
@@ -51,15 +61,19 @@ class Snapshot:
 
     def find(self, node: type[FactT], where: str = "true", **values: Any) -> list[FactT]:
         """Return the matching facts, in order of time where they have one."""
-        return self._facts(node, where, "", values)
+        return self.some(node, where, "", None, values)
 
     def first(self, node: type[FactT], where: str = "true", **values: Any) -> FactT | None:
-        return next(iter(self._facts(node, where, " LIMIT 1", values)), None)
+        return next(iter(self.some(node, where, "", 1, values)), None)
 
-    def _facts(self, node: type[FactT], where: str, limit: str, values: Row) -> list[FactT]:
+    def some(
+        self, node: type[FactT], where: str, order: str, limit: int | None, values: Row
+    ) -> list[FactT]:
+        """`order` is Cypher over the fields, such as "to_s DESC"."""
         fields = ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
-        order = "from_s, id" if "from_s" in node.model_fields else "id"
-        rows = self.select(node, where, f"{fields} ORDER BY {order}{limit}", **values)
+        keys = ", ".join(filter(None, [order or "from_s" * ("from_s" in node.model_fields), "id"]))
+        most = "" if limit is None else f" LIMIT {limit:d}"
+        rows = self.select(node, where, f"{fields} ORDER BY {keys}{most}", **values)
         return [node.model_validate(row) for row in rows]
 
     def nearest(

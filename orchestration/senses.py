@@ -11,6 +11,8 @@ import numpy as np
 
 from memory_schema.archive_paths import printable
 from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.facts import Sighting
+from memory_schema.intervals import Interval
 from memory_schema.settings import OFF, Settings
 from memory_schema.snapshot import Snapshot
 from reasoner.results import Span
@@ -115,6 +117,11 @@ class ModelSenses:
             if any(mask.start_s <= at_s <= mask.end_s for at_s in times_s):
                 raise LongtakeError("Something in that footage was erased, so it is not reopened.")
         return reopen_frames(span.file, times_s, self._settings)
+
+    def path(self, stay: Sighting, window: Interval) -> tuple[np.ndarray, np.ndarray]:
+        from orchestration.paths import Paths
+
+        return Paths(self._snapshot).of(stay, window)
 
     def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
         settings = self._settings

@@ -42,6 +42,7 @@ class Citer:
         self._snapshot = snapshot
         self._cameras = {(camera.name, camera.timeline): camera for camera in snapshot.cameras}
         self._locate = cache(lambda recording: locate(snapshot.ledger, recording))
+        self._files = cache(lambda id: snapshot.first(Recording, "n.id = $id", id=id))
 
     def fields(self, fact: Timed) -> dict[str, Any]:
         path, state = self._locate(fact.recording)
@@ -60,6 +61,12 @@ class Citer:
     def span(self, fact: Timed) -> Span:
         return Span(**self.fields(fact))
 
+    def part(self, fact: Timed, window: Interval) -> Span | None:
+        """Cite some of a fact's time, in the file that holds it."""
+        if (file := self._files(fact.recording)) and file.from_s <= window[0] < file.to_s:
+            return self._within(file, window)
+        return self.during(fact.camera, fact.timeline, window)
+
     def during(self, camera: str, timeline: str, window: Interval) -> Span | None:
         """Cite a camera's footage from the first moment of the window that it has."""
         found = self._snapshot.first(
@@ -71,8 +78,9 @@ class Citer:
             start=float(window[0]),
             stop=float(window[1]),
         )
-        if found is None:
-            return None
-        from_s = max(window[0], found.from_s)
-        update = {"from_s": from_s, "to_s": window[1], "media_s": from_s - found.from_s}
-        return self.span(found.model_copy(update=update))
+        return self._within(found, window) if found else None
+
+    def _within(self, file: Recording, window: Interval) -> Span:
+        from_s = max(window[0], file.from_s)
+        update = {"from_s": from_s, "to_s": window[1], "media_s": from_s - file.from_s}
+        return self.span(file.model_copy(update=update))

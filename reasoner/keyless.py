@@ -1,23 +1,104 @@
-"""Answer a question with no language model."""
+"""Answer a question with no language model: read it, carry out the plan, and check the result."""
 
-import time
+from collections.abc import Callable
+from dataclasses import replace
 
-from memory_schema.facts import Entity
-from reasoner.answering import Judge, Verdict
-from reasoner.finding import find
-from reasoner.grammar import read_question
+from reasoner import checking
+from reasoner.answers import (
+    counting,
+    deciding,
+    describing,
+    inferring,
+    naming,
+    narrating,
+    quoting,
+    timing,
+)
+from reasoner.answers.calibration import confidence
+from reasoner.answers.case import Case
+from reasoner.language.plans import Want
+from reasoner.language.questions import read_question
+from reasoner.planning.findings import Stuck
+from reasoner.planning.solving import Solver
+from reasoner.planning.verdicts import Verdict
+from reasoner.planning.vocabulary import vocabulary
 from reasoner.tools.context import Context
+
+_ANSWERS: dict[Want, Callable[[Case], Verdict]] = {
+    "whether": deciding.whether,
+    "count": counting.count,
+    "cameras": counting.cameras,
+    "camera_count": counting.cameras,
+    "when": timing.when,
+    "how_long": timing.how_long,
+    "gap": timing.gap,
+    "who": naming.who,
+    "find": naming.find,
+    "where": naming.where,
+    "name": naming.name,
+    "which_way": naming.which_way,
+    "colour": describing.colour,
+    "looks": describing.looks,
+    "place": describing.place,
+    "said": quoting.words,
+    "text": quoting.words,
+    "happened": narrating.happened,
+    "why": inferring.why,
+    "follows": inferring.follows,
+    "changed": narrating.changed,
+    "unusual": inferring.unusual,
+    "inference": inferring.inference,
+}
 
 
 def answer(context: Context, question: str) -> Verdict:
-    snapshot = context.snapshot
-    with snapshot.reading():
-        cameras, named = snapshot.cameras, snapshot.find(Entity, "n.name <> ''")
-    labels, actions = snapshot.version.labels, snapshot.settings.action_labels
-    plan = read_question(question, cameras, labels, named, actions)
-    context.step(f"Read as {plan.reading()}.")
-    findings = find(snapshot, context.senses.encoder, plan, time.time())
-    for step in findings.steps:
-        context.step(step)
-    with snapshot.reading():
-        return Judge(plan, findings, context.citer).verdict()
+    with context.snapshot.reading():
+        solver = Solver(context)
+        plan = read_question(question, vocabulary(context, solver.looks))
+        context.step(f"Read as {plan.reading()}.")
+        case = Case(solver, plan)
+        verdict = _attempt(case)
+        # The frames take seconds, so they are opened only when that could change the answer.
+        if verdict.status == "unsure" and solver.looks.has_borderline and not _lost(case):
+            solver.looks.careful = True
+            verdict = _attempt(case)
+        if verdict.status == "answered":
+            verdict = _checked(context, verdict)
+    sureness = confidence(verdict.kind, verdict.score) if verdict.kind else 0.0
+    return replace(verdict, reading=plan.reading(), confidence=sureness)
+
+
+def _lost(case: Case) -> bool:
+    plan = case.plan
+    return plan.want == "inference" or (
+        bool(plan.unused) and not (plan.want == "find" and plan.scene)
+    )
+
+
+def _attempt(case: Case) -> Verdict:
+    plan = case.plan
+    try:
+        if plan.want == "inference":
+            return inferring.inference(case)
+        if _lost(case):
+            why = f"I could not use the words “{' '.join(plan.unused)}”"
+            return case.unsure(why, inferring.closest(case))
+        if plan.rival and plan.want in ("whether", "who"):
+            return deciding.compare(case)
+        return _ANSWERS[plan.want](case)
+    except Stuck as stuck:
+        return case.stuck(stuck)
+
+
+def _checked(context: Context, verdict: Verdict) -> Verdict:
+    cited = [*(span.fact for span in verdict.evidence), *verdict.facts]
+    claims = [checking.Claim([id for id in cited if id])]
+    claims += [checking.Claim(pair, in_order=True) for pair in verdict.orders]
+    faults = checking.verify(context, claims) + checking.span_faults(
+        context.snapshot, verdict.evidence
+    )
+    if faults:
+        context.step(f"Withheld “{verdict.text}”")
+        return Verdict("unsure", f"I can't tell: my answer failed its check. {faults[0]}")
+    context.step("Looked the cited facts up again, and they hold.")
+    return verdict

@@ -8,8 +8,8 @@ from memory_schema.errors import UsageError
 from memory_schema.facts import EVENT_KINDS, Entity, Event, PossiblySame, Sighting, Triple
 from memory_schema.snapshot import Snapshot
 from reasoner.citing import Citer
+from reasoner.language.lexicon import nouns
 from reasoner.layers.subgraph import revised
-from reasoner.lexicon import nouns
 from reasoner.results import Doubt, EntityResult, EntitySighting, EventResult, TripleResult
 
 
@@ -18,7 +18,7 @@ def labels_for(snapshot: Snapshot, label: str | None) -> list[str]:
         return snapshot.version.labels
     known = {word.casefold(): noun for word, noun in nouns(snapshot.version.labels).items()}
     noun = known.get(label.strip().casefold())
-    if noun is None or noun.is_kind:
+    if noun is None or noun.kind:
         raise UsageError(f"The detector has no label {label!r}; try `longtake search {label}`.")
     return list(noun.labels)
 

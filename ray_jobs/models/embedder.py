@@ -1,10 +1,15 @@
 """The embedder role: pictures and words as unit vectors of one space."""
 
+import io
 import json
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from memory_schema.ids import content_id
+from memory_schema.record import write_whole
 from memory_schema.vectors import unit
 from ray_jobs.models.cache import compiled
 from ray_jobs.models.runtimes import CompiledRuntime, Runtime, TorchRuntime
@@ -51,12 +56,23 @@ class TextEmbedder:
     """Always compiled for the CPU, so that a question needs neither torch nor a GPU."""
 
     def __init__(self, model: str) -> None:
+        self._folder = compiled("embedder", model)
+        self._facts = json.loads((self._folder / "facts.json").read_text())
+        self._runtime = CompiledRuntime(self._folder / "text.xml", 2)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
         import sentencepiece
 
-        folder = compiled("embedder", model)
-        self._facts = json.loads((folder / "facts.json").read_text())
-        self._tokenizer = sentencepiece.SentencePieceProcessor(str(folder / "tokenizer.model"))
-        self._runtime = CompiledRuntime(folder / "text.xml", 2)
+        return sentencepiece.SentencePieceProcessor(str(self._folder / "tokenizer.model"))
+
+    def embed_fixed(self, texts: Sequence[str]) -> np.ndarray:
+        """Keep the vectors beside the model, so that later runs need not load it."""
+        path = self._folder / f"{content_id('wordings', texts)}.npy"
+        if not path.exists():
+            np.save(content := io.BytesIO(), self.embed(texts))
+            write_whole(path, content.getvalue())
+        return np.asarray(np.load(path))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         length = self._facts["tokens"]

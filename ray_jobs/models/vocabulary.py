@@ -1,16 +1,12 @@
 """Choose among fixed wordings for a picture's vector, with no picture and no image model."""
 
-import io
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from scipy.special import softmax
 
-from memory_schema.ids import content_id
-from memory_schema.record import write_whole
 from memory_schema.vectors import unpack
-from ray_jobs.models.cache import compiled
 from ray_jobs.models.embedder import TextEmbedder
 
 _encoder = cache(TextEmbedder)
@@ -18,11 +14,7 @@ _encoder = cache(TextEmbedder)
 
 @cache
 def _vectors(space: str, wordings: tuple[str, ...]) -> np.ndarray:
-    path = compiled("embedder", space) / f"{content_id('wordings', wordings)}.npy"
-    if not path.exists():
-        np.save(content := io.BytesIO(), _encoder(space).embed(wordings))
-        write_whole(path, content.getvalue())
-    return np.asarray(np.load(path))
+    return _encoder(space).embed_fixed(wordings)
 
 
 class Choice:

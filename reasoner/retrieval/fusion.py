@@ -8,11 +8,11 @@ from memory_schema.facts import Caption, Chapter, Entity, Event, Fact, Keyframe,
 from memory_schema.terms import needed_terms, stems
 from reasoner.layers.norms import sense
 from reasoner.listing import event_kinds
+from reasoner.looks.searching import by_looks, by_photo
 from reasoner.results import Match
 from reasoner.retrieval.nodes import id_of, kind_of, look_up, words_of
 from reasoner.retrieval.spreading import depth_for, spread
 from reasoner.retrieval.words import WORDED, by_meaning, by_words, is_phrase_in
-from reasoner.searching import by_looks, by_photo
 from reasoner.tools.context import Context, Photo
 from reasoner.tools.scope import Scope
 

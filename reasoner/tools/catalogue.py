@@ -5,7 +5,7 @@ from importlib import import_module
 from memory_schema.errors import UsageError
 from reasoner.tools.registry import Tool
 
-_MODULES = ("navigating", "searching", "looking")
+_MODULES = ("navigating", "searching", "entities", "periods", "looking")
 
 TOOLS = {
     function.__name__: Tool(function)

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 
+from memory_schema.facts import Sighting
+from memory_schema.intervals import Interval
 from memory_schema.snapshot import Snapshot
 from reasoner.citing import Citer
 from reasoner.results import Span
 
 if TYPE_CHECKING:
-    from reasoner.matching import TextEncoder
+    from reasoner.looks.encoding import TextEncoder
 
 # A picture's path, or the bytes of its file.
 Photo = str | bytes
@@ -37,6 +39,9 @@ class Senses(Protocol):
 
     def frames(self, span: Span, times_s: Sequence[float]) -> list[np.ndarray]:
         """Return the RGB frames at these seconds of the span's file."""
+
+    def path(self, stay: Sighting, window: Interval) -> tuple[np.ndarray, np.ndarray]:
+        """Return a track's times, shape (n,), and its boxes in fractions, shape (n, 4)."""
 
     def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
         """Put a question about the pictures to the vision model. This takes seconds."""

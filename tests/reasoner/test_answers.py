@@ -72,17 +72,12 @@ def test_unrecorded_time_is_never_reported_as_empty(memory, question):
     "question",
     [
         "Did nobody come in?",
-        "Did anyone not leave?",
         "Didn't anyone come in?",
         "Did anyone steal the car?",
-        "How many people came in after the dog?",
         "Was anyone in the kitchen?",
-        "How many people came in on Tuesday?",
         "How many people and dogs were there?",
-        "Did the person leave before the dog?",
         "Why did the first person leave?",
         "How long did people stay?",
-        "有几个人进来?",
     ],
 )
 def test_a_word_that_cannot_be_used_makes_the_answer_unsure(memory, question):

@@ -1,0 +1,1 @@
+"""Turn findings into answers, one module for each family of things wanted."""

@@ -1,0 +1,195 @@
+"""How many: things, occasions, cameras, and the most at once."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from memory_schema.facts import WALL, PossiblySame, Sighting
+from memory_schema.wording import counted
+from reasoner.answers.case import MAX_EVIDENCE, Case
+from reasoner.answers.saying import claim
+from reasoner.citing import say_when
+from reasoner.language import acts
+from reasoner.language.lexicon import PERSON
+from reasoner.language.plans import Clause, Thing
+from reasoner.planning.conditions import cameras_of
+from reasoner.planning.findings import Findings, Found, crowds, distinct, entities, fewest
+from reasoner.planning.ordering import each_once
+from reasoner.planning.sources import Sources
+from reasoner.planning.verdicts import Verdict
+from reasoner.results import Span
+
+# Beyond this many stays the store counts, and only the first are read.
+_MOST_READ = 1000
+# Arrivals this close are together.
+_TOGETHER_S = 2.0
+# A shorter lull is a lapse of the tracker.
+_LULL_S = 1.0
+
+
+def tally(found: list[Found], clause: Clause) -> tuple[int, list[Found]]:
+    """Count what the clause counts, and return one finding for each."""
+    if clause.at_once or clause.extreme == "most":
+        if clause.act.instant:
+            found = [each._replace(until_s=each.at_s + _TOGETHER_S) for each in found]
+        basis = max(crowds(found), key=len, default=[])
+    elif clause.each_time or clause.act is acts.EMPTY:
+        basis = each_once(found, replace(clause, each_time=True))
+    else:
+        basis = distinct(found)
+    return len(basis), basis
+
+
+def count(case: Case) -> Verdict:
+    clause, subject = case.clause, case.clause.subject or Thing("people", PERSON, plural=True)
+    if clause.extreme == "fewest":
+        return _fewest_at_once(case)
+    findings = case.solve(limit=_MOST_READ)
+    if not subject.noun or (findings.ground == "pictures" and findings.found):
+        return case.unsure(f"I can search for “{subject.words}”, but not count it", findings.found)
+    if not findings.sure:
+        return case.nothing(findings, 0)
+    (number, basis), most = tally(findings.sure, clause), tally(findings.found, clause)[0]
+    if most != number:
+        why = f"{number} clearly match, and {most - number} more may"
+        return replace(case.unsure(why, findings.found), range=(number, most))
+    if case.solver.looks.is_partial and (doubt := case.doubt(findings)):
+        return doubt
+    if case.plan.asks_object:
+        number = len({id for each in findings.sure for id in each.others})
+        return case.answered(f"{number}: {case.claim}", number, findings, findings.sure)
+    if not (clause.each_time or clause.act is acts.EMPTY or all(each.entity for each in basis)):
+        return case.unsure("those who took part could not be told apart", basis)
+    number = _in_store(case, subject, findings) if findings.more else number
+    least, evidence, things = number, None, counted(number, subject.noun.singular)
+    if clause.at_once or clause.extreme:
+        evidence = _crowd_spans(case, basis)
+        text = f"{things} at once, at {say_when(evidence[0])}"
+    elif clause.each_time or clause.act is acts.EMPTY:
+        text = f"{case.claim} {counted(number, 'time')}"
+    else:
+        own = [t.words for t in subject.traits if t.words != subject.noun.kind and t.kind != "hint"]
+        said = things + f" ({'; '.join(own)})" * bool(own)
+        text = claim(replace(clause, subject=replace(subject, said=said, plural=number != 1)))
+        if number > 1 and not findings.more:
+            least = fewest(findings.sure, case.snapshot.find(PossiblySame))
+        text = f"{least} to {text}. Some of them may be the same" if least < number else text
+    if findings.lifeless:
+        figures = counted(len(entities(findings.lifeless)), "motionless figure")
+        text += f". That leaves out {figures}"
+    if findings.blind:
+        text += f". There may be more, since {findings.blind}"
+    kind = "count" if findings.ground == "tracks" else ""
+    verdict = case.answered(text, number, findings, basis[:MAX_EVIDENCE], evidence, kind)
+    # Every further stay is a further chance to have split or missed one.
+    score = verdict.score ** min(number, 100) * least / number
+    return replace(verdict, range=(least, number), score=score)
+
+
+def _in_store(case: Case, subject: Thing, findings: Findings) -> int:
+    assert subject.noun
+    clause, snapshot, labels = case.clause, case.snapshot, subject.noun.labels
+    sources = Sources(snapshot, findings.period, labels, subject.entities or None)
+    where, values = sources.stays_where(clause.act)
+    where += " AND NOT n.lifeless"
+    totals = "count(*) AS stays, count(DISTINCT n.entity) AS things"
+    [row] = snapshot.select(Sighting, where, totals, **values)
+    if not clause.each_time or row["stays"] == row["things"]:
+        return int(row["things"])
+    # Only an entity with several stays can have been seen twice on one occasion.
+    most = f"n.entity AS id, count(*) AS own ORDER BY own DESC LIMIT {row['stays'] - row['things']}"
+    ids = {
+        each["id"] for each in snapshot.select(Sighting, where, most, **values) if each["own"] > 1
+    }
+    own = Sources(snapshot, findings.period, labels, ids).stays(clause.act)
+    return int(row["stays"]) - len(own) + len(each_once(own, clause))
+
+
+def _crowd_spans(case: Case, crowd: list[Found]) -> list[Span]:
+    start_s, end_s = max(each.at_s for each in crowd), min(each.until_s for each in crowd)
+    return [case.during(each, start_s, max(start_s, end_s)) for each in crowd[:MAX_EVIDENCE]]
+
+
+def _fewest_at_once(case: Case) -> Verdict:
+    findings = case.solve()
+    if doubt := case.doubt(findings):
+        return doubt
+    if len({camera.name for camera, _ in findings.period.watched}) > 1:
+        return case.unsure("the fewest in view differs from camera to camera; name one")
+    lulls, sure = [], findings.sure
+    for camera, (start_s, end_s) in findings.period.watched:
+        own = [each for each in sure if each.at_s < end_s and each.until_s > start_s]
+        steps = [(max(each.at_s, start_s), 1) for each in own]
+        steps += [(min(each.until_s, end_s), -1) for each in own]
+        level, since_s = 0, start_s
+        for at_s, change in sorted([*steps, (end_s, 0)]):
+            is_brief = at_s - since_s < min(_LULL_S, end_s - start_s)
+            lulls.append((is_brief, level, since_s, at_s, camera))
+            level, since_s = level + change, at_s
+    _, level, start_s, end_s, camera = min(lulls, key=lambda lull: lull[:3])
+    span = case.citer.during(camera.name, camera.timeline, (start_s, end_s))
+    assert span
+    value = level if case.plan.want == "count" else span.time or span.start_s
+    text = f"{level} at the fewest, at {say_when(span)}"
+    return case.answered(text, value, findings, [], [span], "count")
+
+
+def busiest(case: Case) -> Verdict:
+    """Say when the most were in view, or which hour or day saw the most."""
+    clause, unit = case.clause, case.plan.aspect
+    if clause.extreme == "fewest" and unit not in ("day", "hour"):
+        return _fewest_at_once(case)
+    findings = case.solve()
+    if not findings.sure:
+        return case.nothing(findings, None)
+    if unit not in ("day", "hour"):
+        number, crowd = tally(findings.sure, clause)
+        spans = _crowd_spans(case, crowd)
+        text = f"At {say_when(spans[0])}, with {number} at once"
+        value = spans[0].time or spans[0].start_s
+        return case.answered(text, value, findings, crowd, spans, "count")
+    zones = {c.name: ZoneInfo(c.tz) for c in findings.period.cameras if c.timeline == WALL}
+    form = "%Y-%m-%d" if unit == "day" else "%H:00"
+    dated = [
+        (datetime.fromtimestamp(each.at_s, zones[each.fact.camera]).strftime(form), each)
+        for each in each_once(findings.sure, clause)
+        if each.fact.timeline == WALL
+    ]
+    if not dated or clause.extreme == "fewest":
+        why = "I rank only the busiest hour or day" if dated else "this footage has no clock"
+        return case.unsure(why, findings.sure)
+    best, number = Counter(name for name, _ in dated).most_common(1)[0]
+    basis = [each for name, each in dated if name == best][:MAX_EVIDENCE]
+    text = f"{best}, with {counted(number, clause.act.occasion)}"
+    return case.answered(text, best, findings, basis, kind="count")
+
+
+def cameras(case: Case) -> Verdict:
+    """Say which cameras saw it, how many did, or which saw the most."""
+    clause, is_count = replace(case.clause, extreme=""), case.plan.want == "camera_count"
+    if clause == Clause(cameras=clause.cameras, when=clause.when) and not case.clause.extreme:
+        period = case.solver.period(clause)
+        names = list(dict.fromkeys(camera.name for camera, _ in period.watched))
+        text = f"{counted(len(names), 'camera')}: {', '.join(names[:20])}"
+        return case.answered(text, len(names) if is_count else names, Findings(period), [])
+    findings = case.solve(clause)
+    if not (sure := findings.sure):
+        return case.nothing(findings, 0 if is_count else None)
+    names = cameras_of(sure)
+    if set(cameras_of(findings.possible)) - set(names):
+        return case.unsure(f"{', '.join(names[:20])} did, and others may have", findings.found)
+    if case.clause.extreme in ("most", "fewest"):
+        totals = {
+            camera.name: tally([f for f in sure if f.fact.camera == camera.name], clause)[0]
+            for camera in findings.period.cameras
+        }
+        best = (max if case.clause.extreme == "most" else min)(totals.values())
+        names = [name for name, total in totals.items() if total == best]
+        basis = [each for each in sure if each.fact.camera in names]
+        text = f"{' and '.join(names[:20])}, with {best}"
+        return case.answered(text, names if names[1:] else names[0], findings, basis, kind="count")
+    firsts = {each.fact.camera: each for each in reversed(sure)}
+    text = f"{case.claim} on {counted(len(names), 'camera')}: {', '.join(names[:20])}"
+    basis = [*(firsts[name] for name in names if name in firsts), *sure]
+    return case.answered(text, len(names) if is_count else names, findings, basis)

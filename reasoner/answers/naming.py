@@ -1,0 +1,151 @@
+"""Who, which, where, and which way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from memory_schema.durations import spoken_duration
+from memory_schema.facts import Entity
+from reasoner.answers.case import MAX_EVIDENCE, Case
+from reasoner.answers.saying import more_of
+from reasoner.answers.timing import foremost
+from reasoner.citing import say_when
+from reasoner.language import acts
+from reasoner.language.plans import Clause, Thing
+from reasoner.planning.conditions import cameras_of
+from reasoner.planning.findings import Findings, Found, distinct, entities
+from reasoner.planning.ordering import length_s
+from reasoner.planning.sources import Sources
+from reasoner.planning.verdicts import Verdict
+
+_LISTED = 8
+# A track ends at an edge if its last box is this near it, as a share of the picture.
+_EDGE = 0.06
+_SIDES = ("left", "top", "right", "bottom")
+
+
+def _objects(case: Case, chosen: list[Found]) -> list[Found]:
+    """Turn what is done into those it is done to, each cited where it happens."""
+    stays = case.stays_of(list({id for each in chosen for id in each.others}))
+    by_view = {(stay.entity, camera): stay for stay in stays for camera in (stay.camera, "")}
+    wants_person = case.plan.aspect != "thing"
+    return [
+        each._replace(entity=id, stay=stay)
+        for each in chosen
+        for id in each.others
+        if (stay := by_view.get((id, each.fact.camera)) or by_view.get((id, "")))
+        and (case.clause.object or (stay.label == "person") == wants_person)
+    ]
+
+
+def who(case: Case) -> Verdict:
+    clause = case.clause
+    if case.plan.aspect == "thing" and not case.plan.asks_object and not clause.subject:
+        return _what_is_there(case)
+    findings = case.solve(limit=MAX_EVIDENCE)
+    chosen = foremost(case, findings)
+    if not (chosen := distinct(_objects(case, chosen) if case.plan.asks_object else chosen)):
+        findings.found = findings.possible
+        return case.nothing(findings, None)
+    if not (first := chosen[0]).entity:
+        return case.unsure("the moment is there, but no one in it was tracked", chosen)
+    if (clause.rank is not None or clause.extreme) and chosen[1:] and not clause.act.mutual:
+        return case.unsure("several are too close to put in order", chosen)
+    if len(chosen) == 1 or (clause.anchors and clause.anchors[0].relation != "while"):
+        length = f", for {spoken_duration(length_s(first))}" * bool(clause.extreme)
+        text = f"{case.called(first)}, at {case.when(first)}{length}{more_of(len(chosen))}"
+        return case.answered(text, case.name(first), findings, [first], case.cite(chosen))
+    text = "; ".join(f"{case.called(each)} at {case.when(each)}" for each in chosen[:_LISTED])
+    text += ". There are many more" if findings.more else more_of(len(chosen) - _LISTED + 1)
+    if findings.possible:
+        text += f". {len(entities(findings.possible))} more may fit"
+    return case.answered(text, [*map(case.name, chosen[:MAX_EVIDENCE])], findings, chosen)
+
+
+def _what_is_there(case: Case) -> Verdict:
+    labels = tuple(case.snapshot.version.labels)
+    findings = case.solve(replace(case.clause, subject=Thing.of("thing", labels)), MAX_EVIDENCE)
+    if not (chosen := distinct(findings.sure)):
+        return case.unsure("the detector found nothing there, but it knows few kinds of thing")
+    names = list(dict.fromkeys(each.stay.label for each in chosen if each.stay))
+    return case.answered(f"The detector found: {', '.join(names)}", names, findings, chosen)
+
+
+def find(case: Case) -> Verdict:
+    plan, clause = case.plan, case.clause
+    findings = None if plan.unused else case.solve(limit=MAX_EVIDENCE)
+    is_visual = clause.act in (acts.PRESENT, acts.APPEAR) and not clause.quote
+    is_missed = findings and not findings.sure and is_visual and findings.ground != "pictures"
+    if plan.scene and (not findings or is_missed):
+        findings = _in_pictures(case, findings)
+    assert findings
+    if not (chosen := foremost(case, findings)):
+        return case.nothing(findings, None)
+    name = case.name(chosen[0]) if chosen[0].stay or clause.quote else plan.scene or case.subject
+    called = case.called(chosen[0]) if chosen[0].stay else f"“{name}”"
+    text = f"Found {called} at {case.when(chosen[0])}{more_of(len(chosen))}"
+    return case.answered(text, name, findings, chosen[:1], case.cite(chosen))
+
+
+def _in_pictures(case: Case, tracked: Findings | None) -> Findings:
+    """What no track shows may still be in a whole picture."""
+    clause, scene = case.clause, case.plan.scene
+    rank = clause.subject.rank if clause.subject and clause.rank is None else clause.rank
+    whole = Clause(Thing(scene, said=scene), cameras=clause.cameras, when=clause.when, rank=rank)
+    pictured = case.solve(replace(whole, anchors=clause.anchors))
+    return pictured if pictured.sure or not tracked else tracked
+
+
+def where(case: Case) -> Verdict:
+    findings = case.solve(limit=MAX_EVIDENCE)
+    if not (sure := findings.sure):
+        return case.nothing(findings, None)
+    labels = list({each.stay.label for each in sure if each.stay})
+    inside = Sources(case.snapshot, findings.period, labels, entities(sure)).triples("in_zone")
+    zones = list(dict.fromkeys(getattr(each.fact, "value", "") for each in inside))
+    if not zones and len(case.snapshot.cameras) == 1:
+        return case.unsure("there is one camera and no zone, so I can only show where", sure)
+    route = [
+        f"on {each.fact.camera} at {say_when(case.span(each)).split(' on ')[0]}"
+        for each in sure[:_LISTED]
+    ]
+    text = f"{case.claim} {', then '.join(route)}{more_of(len(sure) - _LISTED + 1)}"
+    text += f". Zones: {', '.join(zones)}" * bool(zones)
+    return case.answered(text, [*cameras_of(sure), *zones], findings, sure)
+
+
+def name(case: Case) -> Verdict:
+    findings = case.solve(limit=MAX_EVIDENCE)
+    if not (ids := entities(findings.sure)):
+        return case.nothing(findings, None)
+    named = case.snapshot.find(Entity, "n.id IN $ids AND n.name <> ''", ids=ids)
+    if len(ids) == 1 and named:
+        return case.answered(named[0].name, named[0].name, findings, findings.sure)
+    why = "faces are not recognised, and no one name was given with `longtake entity name`"
+    return case.unsure(why, findings.sure)
+
+
+def which_way(case: Case) -> Verdict:
+    """By the side of the picture at which tracks begin or end, or else by how they move."""
+    clause = case.clause
+    findings = case.solve(replace(clause, act=acts.PASS) if clause.act.states else clause, 20)
+    if not (stays := [each.stay for each in findings.sure if each.stay]):
+        return case.nothing(findings, None)
+    paths = (case.context.senses.path(stay, (stay.from_s, stay.to_s)) for stay in stays[:20])
+    ways = {_way(boxes, clause) if len(boxes) else "" for _, boxes in paths}
+    if len(ways) > 1 or len(stays) >= 20 or not (way := ways.pop()):
+        return case.unsure("they do not all go one clear way", findings.sure)
+    text = f"{case.claim} {'by' if clause.act.instant else 'toward'} the {way} of the picture"
+    return case.answered(text, way, findings, findings.sure)
+
+
+def _way(boxes: np.ndarray, clause: Clause) -> str:
+    if clause.act.instant:
+        boxes = (boxes if clause.act is acts.EXIT else boxes[::-1])[-6:]
+    middles = (boxes[:, :2] + boxes[:, 2:]) / 2
+    x, y = middles[-1] - middles[0]
+    heading = np.array([-x, -y, x, y])
+    if clause.act.instant:
+        is_at = np.r_[boxes[-1, :2], 1 - boxes[-1, 2:]] < _EDGE
+        return _SIDES[int(np.where(is_at, heading, -1).argmax())] if is_at.any() else ""
+    return _SIDES[int(heading.argmax())] if heading.max() > 0.1 else ""

@@ -1,0 +1,1 @@
+"""Read a question into a typed plan. docs/questions.md gives the grammar."""

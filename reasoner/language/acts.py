@@ -1,0 +1,199 @@
+"""What things do, the verbs and nouns for it, and which facts record it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memory_schema.wording import plural
+
+
+class Act(NamedTuple):
+    name: str
+    past: str
+    # What one instance is called.
+    occasion: str
+    # Phrases with commas between. The first word of each is inflected.
+    verbs: str = ""
+    nouns: str = ""
+    # Where it is recorded: values of the predicate `is`, a predicate between tracks, event kinds.
+    # With none of these, stays record it.
+    states: tuple[str, ...] = ()
+    relation: str = ""
+    events: tuple[str, ...] = ()
+    # Those who take part do it to one another.
+    mutual: bool = False
+    instant: bool = False
+    # Why finding none does not show that there was none.
+    blind: str = ""
+
+    @property
+    def takes_object(self) -> bool:
+        return bool(
+            self.relation or self.mutual or self.name in ("give", "help", "abandon", "take")
+        )
+
+
+def _each(verbs: str, particles: str) -> str:
+    return ", ".join(f"{v} {p}" for v in verbs.split() for p in particles.split(", "))
+
+
+_GO = "come go walk step get head wander move drive pull"
+
+PRESENT = Act(
+    "present", "was in view", "stay",
+    "stay, remain, spend, last, stick around, hang around, hang about, occupy, attend", "stay",
+)  # fmt: skip
+APPEAR = Act(
+    "appear", "appeared", "appearance",
+    "appear, show up, turn up, come up, pop up, emerge, come into view, come into sight, "
+    "become visible",
+    "appearance", instant=True,
+)  # fmt: skip
+ENTER = Act(
+    "enter", "came in", "arrival",
+    f"enter, arrive, come, visit, drop by, stop by, pull up, {_each(_GO, 'in, into, inside')}",
+    "arrival, entry, entrance", instant=True,
+)  # fmt: skip
+EXIT = Act(
+    "exit", "left", "departure",
+    "leave, exit, depart, disappear, vanish, "
+    + _each(_GO, "out, out of, outside, away, off, away from"),
+    "departure, exit", instant=True,
+)  # fmt: skip
+VISIT = Act("visit", "visited", "visit", nouns="visit")
+PASS = Act(
+    "pass", "passed", "pass",
+    f"pass, pass by, pass through, cross, {_each(_GO, 'by, past, through, across')}",
+)  # fmt: skip
+STILL = Act("still", "stayed still", "stay", "park, stay still, stay put, remain still")
+EMPTY = Act("empty", "was empty", "empty spell")
+RETURN = Act(
+    "return", "came back", "return", "return, come back, reappear, re-enter", instant=True,
+    blind="someone who comes back is often taken for someone new",
+)  # fmt: skip
+RISE = Act("rise", "got up", "rise", "get up, stand up, rise, get back up, stand back up")
+NEAR = Act("near", "was near", "encounter", relation="near", mutual=True)
+CARRY = Act("carry", "carried", "carry", "carry, hold, bring, bring in", relation="holds")
+WALK = Act("walk", "walked", "walk", "walk, stroll", states=("walking",))
+WALK_WITH = Act(
+    "walk with", "walked with", "shared walk", "accompany, escort", relation="walks_with",
+    mutual=True,
+)  # fmt: skip
+MOVE = Act(
+    "move", "moved", "movement", "move, drive, move around, move about",
+    "movement, motion, activity", states=("moving", "walking", "running"),
+)  # fmt: skip
+ABANDON = Act(
+    "abandon", "left behind", "thing left", "abandon, leave behind, forget",
+    events=("object_left",), blind="small things are often missed",
+)  # fmt: skip
+TALK = Act(
+    "talk", "talked", "conversation", "talk, speak, chat, converse",
+    "conversation, chat, discussion", events=("conversation",), mutual=True,
+    blind="talk that no microphone caught looks like standing together",
+)  # fmt: skip
+SAY = Act(
+    "say", "was said", "utterance", "say, mention, shout, yell, announce, utter",
+    "speech, dialogue, voice", events=("speech",),
+    blind="there may be no sound, and speech can be misheard",
+)  # fmt: skip
+SHOW = Act(
+    "show", "was on screen", "text", events=("text",),
+    blind="text is read only now and then, and only when it is large enough",
+)  # fmt: skip
+
+ACTS = (
+    PRESENT, APPEAR, ENTER, EXIT, VISIT, PASS, STILL, RETURN, RISE, CARRY, WALK, WALK_WITH, MOVE,
+    ABANDON, TALK, SAY,
+    Act("run", "ran", "run", "run, jog, sprint, rush, dash, run away", states=("running",)),
+    Act("sit", "sat", "sitting spell", "sit, sit down, seat, take a seat", states=("sitting",)),
+    Act("stand", "stood", "standing spell", "stand, stand still, stop, pause, wait",
+        states=("standing",)),
+    Act("lie", "lay", "lying spell", "lie, lie down, lay down", states=("lying",)),
+    Act("bend", "bent down", "bend", "bend, bend down, bend over, crouch, crouch down, stoop",
+        states=("bending",), blind="a brief stoop is often missed"),
+    Act("fall", "fell", "fall",
+        "fall, fall down, fall over, collapse, trip, trip over, slip, tumble, faint, take a fall",
+        "fall", events=("fall",), instant=True),
+    Act("fight", "fought", "fight", "fight, brawl, attack, punch, hit, scuffle, assault, wrestle",
+        "fight, brawl, violence, altercation, scuffle, assault, attack", events=("fight",),
+        mutual=True),
+    Act("meet", "met", "meeting", "meet, meet up, interact, greet, join",
+        "meeting, interaction", events=("meeting", "conversation", "handover"), mutual=True,
+        blind="a brief meeting looks like passing by"),
+    Act("approach", "approached", "approach",
+        "approach, " + _each("walk go come head move", "up to, toward, towards, over to"),
+        relation="approaches"),
+    Act("follow", "followed", "pursuit", "follow, chase, trail", relation="follows"),
+    Act("take", "picked up", "thing taken", "pick, pick up, take, take away, grab, collect, remove",
+        relation="picks_up", events=("object_taken",), instant=True,
+        blind="small things are often missed"),
+    Act("put down", "put down", "thing put down", "put, put down, drop, set down, drop off",
+        relation="puts_down", instant=True, blind="small things are often missed"),
+    Act("give", "handed over", "handover", "give, hand, hand over, exchange", "handover, exchange",
+        events=("handover",), blind="small things are often missed"),
+    Act("help", "helped", "help", "help, assist, come to help, help up",
+        events=("help",)),
+    Act("loiter", "loitered", "loitering spell", "loiter, linger, lurk", events=("loitering",)),
+    Act("gather", "gathered", "gathering", "gather, assemble, congregate", "gathering",
+        events=("crowd_gathering",)),
+    Act("scatter", "scattered", "scattering", "scatter, disperse, flee, break up",
+        events=("crowd_scattering",)),
+)  # fmt: skip
+
+_IRREGULAR = {
+    base: past
+    for base, *past in map(
+        str.split,
+        """come came, become became, go went gone goes, get got gotten, drive drove driven,
+        leave left, spend spent, stick stuck, hang hung, stand stood, rise rose risen, hold held,
+        bring brought, forget forgot forgotten, speak spoke spoken, say said, run ran, sit sat,
+        take took taken, lie lay lain lying, lay laid, bend bent, fall fell fallen, fight fought,
+        meet met, give gave given, flee fled fleeing, break broke broken, show shown""".split(","),
+    )
+}
+
+
+def forms(verb: str) -> set[str]:
+    """Return every form of a verb, and some that do not exist."""
+    stems = {verb.removesuffix("e"), verb + verb[-1]}
+    endings = {stem + ending for stem in stems for ending in ("ed", "ing")}
+    return {verb, plural(verb), verb[:-1] + "ied", *endings, *_IRREGULAR.get(verb, ())}
+
+
+class Verbs:
+    """Finds the longest verb phrase that starts a list of words."""
+
+    def __init__(self, acts: Iterable[Act]) -> None:
+        self.acts = list(acts)
+        self._phrases: dict[str, list[tuple[list[str], Act]]] = defaultdict(list)
+        self.nouns: dict[str, Act] = {}
+        self.bare: set[str] = set()
+        for act in self.acts:
+            for verb, *rest in filter(None, map(str.split, act.verbs.split(","))):
+                self.bare.add(verb)
+                for form in forms(verb):
+                    self._phrases[form].append((rest, act))
+            for noun in filter(None, act.nouns.split(", ")):
+                self.nouns |= {noun: act, plural(noun): act}
+
+    def starting(self, words: list[str]) -> tuple[Act, int] | None:
+        fitting = [
+            (act, 1 + len(rest))
+            for rest, act in (self._phrases.get(words[0], []) if words else [])
+            if words[1 : 1 + len(rest)] == rest
+        ]
+        # Of equals the later wins, so that the user's own acts outrank ours.
+        return max(reversed(fitting), key=lambda each: each[1], default=None)
+
+
+def own_act(name: str, is_event: bool) -> Act:
+    """Make an act of one of the user's action labels or kinds of event."""
+    words = " ".join(name.casefold().replace("_", " ").replace(",", " ").split())
+    first, space, rest = words.partition(" ")
+    stem = first.removesuffix("ing")
+    bases = [first, stem, stem + "e", stem[:-1]] if first != stem and len(stem) > 2 else [first]
+    verbs = ", ".join(base + space + rest for base in bases if first in forms(base))
+    if is_event:
+        return Act(words, f"took part in {words}", words, verbs, words, events=(name,))
+    return Act(words, f"was {words}", f"{words} spell", verbs, states=(name,))

@@ -1,0 +1,1 @@
+"""Judge what things and pictures look like, by their vectors and on the frames."""

@@ -1,0 +1,151 @@
+"""How well each entity fits a description."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from memory_schema.facts import Sighting, Triple
+from memory_schema.wording import with_article
+from reasoner.language.lexicon import Noun
+from reasoner.language.plans import Trait
+from reasoner.looks.encoding import POSSIBLE, SURE, SURE_ODDS, Wordings, chance
+from reasoner.looks.frames import Crops
+from reasoner.looks.traits import known_odds, measured_colour, seen_odds
+from reasoner.tools.context import Context
+
+# With more tracks than this, only those nearest to the description are tested.
+MOST_TRACKS = 1000
+# At most this many borderline entities are looked at again on the frames.
+_MOST_LOOKS = 8
+# Fresh crops show the very part in question, so they count for more than the stored vector.
+_FRESH = 0.7
+# Above these log-odds a trait is simply there, and no more of it makes a closer match.
+_PLAINLY = 1.5
+_UNDETECTED = -1.5
+
+
+class Fit(NamedTuple):
+    # That of the least sure trait.
+    score: float
+    # Orders those that fit: the sum over all traits and hints.
+    closeness: float
+
+
+def caption(noun: Noun, traits: Sequence[Trait]) -> str:
+    own = [trait.words for trait in traits if trait.words != noun.kind]
+    return " ".join([with_article(noun.singular), *own])
+
+
+class Looks:
+    """Remembers vectors and crops for the length of one question."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, snapshot = context, context.snapshot
+        self.spaces = [
+            Wordings(snapshot, context.senses.encoder, s) for s in snapshot.version.spaces
+        ]
+        self.crops = Crops(context)
+        # Whether borderline matches are checked on the frames, and whether there were any.
+        self.careful = self.has_borderline = False
+        # Whether some tracks were too far from the description to be tested.
+        self.is_partial = False
+
+    def vectors(
+        self, stays: Sequence[Sighting], like: str = ""
+    ) -> list[tuple[Wordings, dict[str, np.ndarray]]]:
+        """Return the stored vectors of the tracks, by space."""
+        tracks, found = sorted({stay.track for stay in stays}), []
+        is_many = len(tracks) > MOST_TRACKS
+        self.is_partial |= is_many
+        for words in self.spaces:
+            query = words.embed([like])[0] if is_many else words.embed_fixed(["a person"])[0]
+            hits = self._context.snapshot.nearest(words.space, query, MOST_TRACKS, subject=tracks)
+            if hits:
+                found.append((words, {hit.subject: hit.vector for hit in hits}))
+        return found
+
+    def fit(self, stays: Sequence[Sighting], noun: Noun, traits: Sequence[Trait]) -> dict[str, Fit]:
+        """Return the fit of each entity, over all the stays given of it."""
+        if not stays:
+            return {}
+        rows = {stay.track: at for at, stay in enumerate(stays)}
+        seen = np.full((len(stays), len(traits)), np.nan)
+        for words, vectors in self.vectors(stays, caption(noun, traits)):
+            matrix, own_rows = np.array(list(vectors.values())), [rows[track] for track in vectors]
+            seen[own_rows] = np.stack(
+                [seen_odds(words, trait, noun, matrix) for trait in traits], axis=1
+            )
+        known = np.array([[known_odds(trait, stay) for trait in traits] for stay in stays])
+        for column, trait in enumerate(traits):
+            if trait.values and trait.kind != "colour":
+                known[:, column] = self._handled(stays, trait)
+        by_entity = defaultdict(list)
+        for at, stay in enumerate(stays):
+            by_entity[stay.entity].append(at)
+
+        def judge(own: list[int]) -> Fit:
+            looked = [at for at in own if not np.isnan(seen[at, 0])] or own
+            odds = np.nan_to_num(seen[looked]) + known[looked]
+            # One clear view outweighs a poor one, but does not cancel it.
+            return _fit(
+                (odds.max(axis=0) + odds.mean(axis=0)) / 2, traits, [stays[at] for at in own]
+            )
+
+        fits = {entity: judge(own) for entity, own in by_entity.items()}
+        borderline = [entity for entity, fit in fits.items() if POSSIBLE <= fit.score < SURE]
+        self.has_borderline |= bool(borderline and self.spaces)
+        if self.careful and self.spaces and borderline:
+            chosen = sorted(borderline, key=lambda entity: -fits[entity].closeness)[:_MOST_LOOKS]
+            again = [at for entity in chosen for at in by_entity[entity][:2]]
+            fresh = self._fresh_odds([stays[at] for at in again], noun, traits)
+            stored = np.where(np.isnan(seen[again]), fresh, seen[again])
+            seen[again] = np.where(np.isnan(fresh), stored, _FRESH * fresh + (1 - _FRESH) * stored)
+            fits |= {entity: judge(by_entity[entity]) for entity in chosen}
+        return fits
+
+    def _fresh_odds(self, stays: list[Sighting], noun: Noun, traits: Sequence[Trait]) -> np.ndarray:
+        words, odds = self.spaces[-1], np.full((len(stays), len(traits)), np.nan)
+        parts = [
+            trait.part if noun.is_person or trait.part == "around" else "whole" for trait in traits
+        ]
+        crops = self.crops.of(words.space, stays, set(parts))
+        for row, stay in enumerate(stays):
+            for column, (trait, part) in enumerate(zip(traits, parts, strict=True)):
+                if (vectors := crops.get((stay.track, part))) is not None:
+                    odds[row, column] = seen_odds(words, trait, noun, vectors).mean()
+        return odds
+
+    def _handled(self, stays: Sequence[Sighting], trait: Trait) -> np.ndarray:
+        """What the detector knows is believed only if it was seen with them."""
+        snapshot, labels = self._context.snapshot, list(trait.values)
+        things = snapshot.select(Sighting, "n.label IN $labels", "n.track AS track", labels=labels)
+        rows = snapshot.select(
+            Triple,
+            "(n.predicate = 'carries' AND n.value IN $words) OR "
+            "(n.predicate IN ['holds', 'near'] AND n.object IN $things)",
+            "n.subject AS track, n.predicate AS predicate",
+            words=[*labels, *["bag"] * ("handbag" in labels)],
+            things=[row["track"] for row in things] or [""],
+        )
+        odds = {row["track"]: 0.5 for row in rows}
+        odds |= {row["track"]: 3.0 for row in rows if row["predicate"] != "near"}
+        # Small things escape the detector too, so its silence about them says nothing.
+        unseen = _UNDETECTED if trait.kind == "detail" else 0.0
+        return np.array([odds.get(stay.track, unseen) for stay in stays])
+
+
+def _fit(odds: np.ndarray, traits: Sequence[Trait], stays: list[Sighting]) -> Fit:
+    least, closeness = 4.0, 0.0
+    for value, trait in zip(odds, traits, strict=True):
+        if trait.kind == "hint":
+            closeness += 0.6 * float(np.clip(value, -3, 0.5))
+            continue
+        # Someone in blue jeans may be said to wear blue.
+        if trait.words.endswith("clothes") and value < -SURE_ODDS:
+            value = (
+                0.0 if any(measured_colour(s, "lower") in trait.values for s in stays) else value
+            )
+        least, closeness = min(least, value), closeness + min(float(value), _PLAINLY)
+    return Fit(chance(least), round(closeness, 3))

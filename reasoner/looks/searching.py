@@ -1,0 +1,76 @@
+"""Score tracks and keyframes against a description or a photo."""
+
+from collections.abc import Sequence
+
+from memory_schema.facts import Sighting
+from reasoner.language.plans import Thing
+from reasoner.language.questions import read_description
+from reasoner.looks.encoding import POSSIBLE, SURE
+from reasoner.looks.fitting import Looks, caption
+from reasoner.looks.pictures import nearest_pictures
+from reasoner.planning.vocabulary import vocabulary
+from reasoner.tools.context import Context, Photo
+
+# Unrelated pictures have a cosine of up to about this.
+_UNRELATED = 0.7
+# Candidates fetched for each result, since scoring reorders them.
+_SPARE = 4
+
+
+def by_looks(context: Context, text: str, limit: int, **one_of: Sequence[str]) -> dict[str, float]:
+    """Return the ids that plausibly match, with scores. `one_of` limits `camera` or `subject`."""
+    snapshot, looks = context.snapshot, Looks(context)
+    with snapshot.reading():
+        thing = read_description(text, vocabulary(context, looks))
+        scores = _tracks(context, looks, thing, limit, one_of) if thing.noun else {}
+        # A picture adds nothing where the thing itself was found.
+        if not any(score >= SURE for score in scores.values()):
+            for words in looks.spaces:
+                scores |= nearest_pictures(snapshot, words, text, _SPARE * limit, **one_of)
+    return {id: score for id, score in scores.items() if score >= POSSIBLE}
+
+
+def _tracks(
+    context: Context, looks: Looks, thing: Thing, limit: int, one_of: dict[str, Sequence[str]]
+) -> dict[str, float]:
+    assert thing.noun
+    snapshot, fields = context.snapshot, {"camera": "camera", "subject": "track"}
+    where = " AND ".join(["n.label IN $labels", *(f"n.{fields[f]} IN ${f}" for f in one_of)])
+    values = {"labels": list(thing.noun.labels), **one_of}
+    if thing.entities:
+        where, values["entities"] = f"{where} AND n.entity IN $entities", thing.entities
+    if not thing.traits:
+        stays = snapshot.some(Sighting, where, "confidence DESC", limit, values)
+        return {stay.track: stay.confidence for stay in stays}
+    near = [
+        hit.subject
+        for words in looks.spaces
+        for hit in snapshot.nearest(
+            words.space,
+            words.embed([caption(thing.noun, thing.traits)])[0],
+            _SPARE * limit,
+            kind=["track"],
+            label=thing.noun.labels,
+            **one_of,
+        )
+    ]
+    stays = snapshot.find(Sighting, "n.track IN $ids", ids=near or [""])
+    fits = looks.fit(stays, thing.noun, thing.traits)
+    # Among those that fit, the closer ranks higher.
+    best = max((fit.closeness for fit in fits.values()), default=0.0)
+    return {
+        stay.track: round(fit.score - min(0.05 * (best - fit.closeness), 0.15), 3)
+        for stay in stays
+        if (fit := fits[stay.entity])
+    }
+
+
+def by_photo(context: Context, photo: Photo, limit: int) -> dict[str, float]:
+    scores, vectors = {}, context.senses.embed_photo(photo)
+    with context.snapshot.reading():
+        for space, pair in vectors.items():
+            for kind, vector in zip(("track", "keyframe"), pair, strict=True):
+                for hit in context.snapshot.nearest(space, vector, limit, kind=[kind]):
+                    share = float(hit.vector @ vector - _UNRELATED) / (1 - _UNRELATED)
+                    scores[hit.subject] = round(min(POSSIBLE + share * (1 - POSSIBLE), 1), 3)
+    return {id: score for id, score in scores.items() if score >= POSSIBLE}

@@ -1,0 +1,1 @@
+"""Carry out a plan against one version of the memory."""

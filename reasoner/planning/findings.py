@@ -1,0 +1,147 @@
+"""What a clause comes to: the occasions that fit it, and how sure each is."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from memory_schema.facts import PossiblySame, Sighting, Timed
+from memory_schema.intervals import TOGETHER_S, seen_together
+from reasoner.looks.encoding import SURE
+from reasoner.planning.period import Period
+
+# What an answer chiefly rests on. Each has its own record of being right.
+Ground = Literal["tracks", "looks", "actions", "pictures", "words"]
+# The score of something that may or may not be so.
+EVEN = 0.5
+# Two cameras may put one happening this far apart.
+_SKEW_S = 1.0
+
+
+class Found(NamedTuple):
+    # What is cited.
+    fact: Timed
+    entity: str
+    score: float
+    # When the act begins and ends. They are equal for an arrival.
+    at_s: float
+    until_s: float
+    stay: Sighting | None = None
+    # The entities that it is done to or with.
+    others: tuple[str, ...] = ()
+    closeness: float = 0.0
+
+    def doubted(self, score: float) -> "Found":
+        return self._replace(score=min(self.score, score))
+
+
+@dataclass
+class Findings:
+    period: Period
+    # In order of time.
+    found: list[Found] = field(default_factory=list)
+    # Figures that never stir, such as mannequins.
+    lifeless: list[Found] = field(default_factory=list)
+    # Why more may have happened than was found.
+    blind: str = ""
+    ground: Ground = "tracks"
+    # Whether the store holds more than was read.
+    more: bool = False
+    # The ids of the facts that led here, and pairs that must be in this order.
+    facts: list[str] = field(default_factory=list)
+    orders: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def sure(self) -> list[Found]:
+        return [each for each in self.found if each.score >= SURE]
+
+    @property
+    def possible(self) -> list[Found]:
+        return [each for each in self.found if each.score < SURE]
+
+
+class Stuck(Exception):
+    """Something that the question takes for granted does not hold, or cannot be told."""
+
+    def __init__(
+        self,
+        status: Literal["not_found", "not_covered", "unsure"],
+        why: str,
+        closest: Iterable[Found] = (),
+        period: Period | None = None,
+    ) -> None:
+        self.status, self.why, self.closest, self.period = status, why, list(closest), period
+
+
+def in_order(found: Iterable[Found]) -> list[Found]:
+    return sorted(found, key=lambda each: (each.at_s, each.fact.id, each.entity))
+
+
+def entities(found: Iterable[Found]) -> list[str]:
+    return list(dict.fromkeys(each.entity for each in found if each.entity))
+
+
+def distinct(found: Iterable[Found]) -> list[Found]:
+    """Return the first finding of each entity."""
+    firsts: dict[str, Found] = {}
+    for each in found:
+        firsts.setdefault(each.entity or each.fact.id, each)
+    return list(firsts.values())
+
+
+def occasions(found: Iterable[Found], shared: bool = False) -> list[list[Found]]:
+    """Group what several cameras see of one stay and, if `shared`, what people do together."""
+    by_owner = defaultdict(list)
+    for each in sorted(found, key=lambda each: each.fact.from_s):
+        cast = frozenset({each.entity, *each.others}) if shared else each.entity
+        by_owner[each.fact.timeline, cast or each.fact.camera].append(each)
+    groups: list[list[Found]] = []
+    for own in by_owner.values():
+        reached_s = -float("inf")
+        for each in own:
+            if each.fact.from_s > reached_s + _SKEW_S:
+                groups.append([])
+            groups[-1].append(each)
+            reached_s = max(reached_s, each.fact.to_s)
+    return sorted(groups, key=lambda group: (group[0].at_s, group[0].fact.id))
+
+
+def whole(group: list[Found], by_end: bool = False) -> Found:
+    """Return one occasion as one finding. It is over only when the last camera has lost it."""
+    first = max(group, key=lambda each: each.at_s) if by_end else group[0]
+    return first._replace(
+        until_s=max(each.until_s for each in group), score=max(each.score for each in group)
+    )
+
+
+def crowds(found: Iterable[Found]) -> list[list[Found]]:
+    """Return who is in the same view just after each arrival."""
+    present: dict[str, list[Found]] = {}
+    groups = []
+    for each in in_order(found):
+        still = [
+            other
+            for other in present.get(each.fact.camera, [])
+            if other.until_s > each.at_s + min(TOGETHER_S, (each.until_s - each.at_s) / 2)
+            and other.entity != each.entity
+        ]
+        present[each.fact.camera] = [*still, each]
+        groups.append([*still, each])
+    return groups
+
+
+def fewest(found: list[Found], doubts: Iterable[PossiblySame]) -> int:
+    """Return the count if every doubtful match is right, as far as they can all be."""
+    groups: dict[str, list[Found]] = {}
+    for each in found:
+        groups.setdefault(each.entity, []).append(each)
+    count = len(groups)
+    for doubt in sorted(doubts, key=lambda doubt: -doubt.confidence):
+        first, second = (groups.get(entity) for entity in doubt.entities)
+        if not first or not second or first is second:
+            continue
+        if not seen_together(*([each.fact.presence for each in own] for own in (first, second))):
+            first += second
+            groups.update({each.entity: first for each in second})
+            count -= 1
+    return count

@@ -1,0 +1,103 @@
+"""The cameras and times that a clause asks about, and how much of them is indexed."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory_schema.facts import Camera, Recording, Timed
+from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract, total_s
+from memory_schema.snapshot import Snapshot
+from reasoner.coverage import Covered
+from reasoner.language.times import When
+
+# People count a single file up to this long from its start, even if it has a clock.
+_LONGEST_CLIP_S = 12 * 3600
+# The store is given at most this many windows of a camera, and else their hull.
+_MOST_WINDOWS = 64
+_INSTANT_S = 1e-3
+_MOST_SHARED = 16
+
+
+@dataclass
+class Period:
+    when: When
+    cameras: list[Camera]
+    # By (camera, timeline); sorted and apart.
+    windows: dict[tuple[str, str], list[Interval]] = field(default_factory=dict)
+    watched: list[tuple[Camera, Interval]] = field(default_factory=list)
+    missing_s: float = 0.0
+
+    def holds(self, fact: Timed, start_s: float, end_s: float) -> bool:
+        for camera in (fact.camera, *getattr(fact, "cameras", ())):
+            windows = self.windows.get((camera, fact.timeline), [])
+            at = bisect_right(windows, (end_s, float("inf")))
+            if at and windows[at - 1][1] >= start_s:
+                return True
+        return False
+
+    def where(
+        self, start: str = "from_s", end: str = "to_s", shared: bool = False
+    ) -> tuple[str, dict[str, Any]]:
+        """Return Cypher for the facts that overlap it. A `shared` fact has several `cameras`."""
+        groups: dict[tuple[str, tuple[Interval, ...]], list[str]] = defaultdict(list)
+        for (camera, timeline), windows in self.windows.items():
+            if not self.when.phrase:
+                groups["", ()].append(camera)
+            elif windows:
+                hull = [(windows[0][0], windows[-1][1])]
+                groups[timeline, tuple(hull if len(windows) > _MOST_WINDOWS else windows)].append(
+                    camera
+                )
+        terms, values = [], dict[str, Any]()
+        for n, ((timeline, spans), names) in enumerate(groups.items()):
+            values[f"cameras{n}"] = names
+            term = f"n.camera IN $cameras{n}"
+            if shared and len(names) <= _MOST_SHARED:
+                values |= {f"camera{n}_{at}": name for at, name in enumerate(names)}
+                others = (f"$camera{n}_{at} IN n.cameras" for at in range(len(names)))
+                term = f"({' OR '.join([term, *others])})"
+            if spans:
+                values[f"timeline{n}"] = timeline
+                during = " OR ".join(
+                    f"(n.{end} >= {a:.4f} AND n.{start} <= {b:.4f})" for a, b in spans
+                )
+                term += f" AND n.timeline = $timeline{n} AND ({during})"
+            terms.append(f"({term})")
+        return f"({' OR '.join(terms) or 'false'})", values
+
+    @property
+    def is_exact(self) -> bool:
+        """Say whether `where` lets nothing else through."""
+        return all(len(windows) <= _MOST_WINDOWS for windows in self.windows.values())
+
+    @property
+    def watched_s(self) -> float:
+        return total_s(span for _, span in self.watched)
+
+    def add(self, camera: Camera, windows: list[Interval], indexed: list[Interval]) -> None:
+        self.windows[camera.name, camera.timeline] = windows = merge(windows)
+        for start_s, end_s in windows:
+            window = start_s, max(end_s, start_s + _INSTANT_S)
+            inside = clip(indexed, window)
+            self.watched += [(camera, span) for span in inside]
+            self.missing_s += total_s(h for h in subtract(window, inside) if h[1] - h[0] > SEAM_S)
+
+
+def lay_out(
+    snapshot: Snapshot, covered: Covered, cameras: Sequence[Camera], when: When, now_s: float
+) -> Period:
+    period = Period(when, list(cameras))
+    extents = {camera.id: extent for camera in cameras if (extent := covered.extent(camera))}
+    short = [c.name for c in cameras if total_s([extents.get(c.id, (0, 0))]) < _LONGEST_CLIP_S]
+    files = {}
+    if when.phrase and short:
+        counting = "n.camera AS camera, count(*) AS files"
+        rows = snapshot.select(Recording, "n.camera IN $short", counting, short=short)
+        files = {row["camera"]: row["files"] for row in rows}
+    for camera in cameras:
+        if extent := extents.get(camera.id):
+            windows = when.windows(camera, extent, files.get(camera.name) == 1, now_s)
+            period.add(camera, windows, covered.indexed(camera))
+    return period

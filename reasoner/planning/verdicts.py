@@ -1,0 +1,25 @@
+"""What the keyless reasoner concludes."""
+
+from dataclasses import dataclass, field
+
+from reasoner.results import Span, Status, Value
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    text: str
+    value: Value = None
+    confidence: float = 0.0
+    evidence: list[Span] = field(default_factory=list)
+    range: tuple[int, int] | None = None
+    reading: str = ""
+    inference: bool = False
+    # The ids of the facts that led to it, and pairs of them that must be in this order.
+    facts: list[str] = field(default_factory=list)
+    orders: list[tuple[str, str]] = field(default_factory=list)
+    # The seconds of the time asked about that are not indexed.
+    missing_s: float = 0.0
+    # The kind of conclusion, and its score before calibration.
+    kind: str = ""
+    score: float = 0.0

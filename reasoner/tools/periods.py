@@ -1,0 +1,95 @@
+"""Tools about stretches of time: what is indexed, and what differs between two."""
+
+from memory_schema.errors import UsageError
+from memory_schema.facts import CoverageState
+from memory_schema.intervals import Interval, clip, total_s
+from reasoner.citing import wall_time
+from reasoner.coverage import Covered
+from reasoner.language.plans import Clause
+from reasoner.language.times import When
+from reasoner.planning.changes import Difference, differences
+from reasoner.planning.findings import Stuck
+from reasoner.planning.solving import Solver
+from reasoner.results import Result, Stretch
+from reasoner.tools.context import Context
+from reasoner.tools.registry import Rows
+from reasoner.tools.scope import CameraName, Moment, scope_of
+
+_ALWAYS: Interval = (-float("inf"), float("inf"))
+
+
+class CameraStretch(Stretch):
+    camera: str
+
+
+class Change(Result):
+    what: str
+    first: int
+    second: int
+    # Standard deviations from equal rates, given the indexed time of each. Two is clear.
+    surprise: float
+
+
+def scoped(context: Context, camera: str | None, start: str | None, end: str | None) -> Clause:
+    """Return a clause that says only where and when."""
+    scope = scope_of(context.snapshot, camera, start, end)
+    windows = {own.id: window for own, window in scope.windows}
+    phrase = " ".join(f"{word} {at}" for word, at in (("from", start), ("to", end)) if at)
+    when = When(phrase, exact=windows) if scope.is_timed else When()
+    return Clause(cameras=[own for own, _ in scope.windows] or None, when=when)
+
+
+def get_coverage(
+    context: Context, camera: CameraName = None, start: Moment = None, end: Moment = None
+) -> Rows[CameraStretch]:
+    """List each camera's stretches of footage and of gaps. Only `indexed` ones were searched."""
+    snapshot, rows = context.snapshot, []
+    totals: dict[CoverageState, float] = {}
+    with snapshot.reading():
+        covered = Covered(snapshot)
+        windows = scope_of(snapshot, camera, start, end).windows
+        for own, window in windows or [(each, _ALWAYS) for each in snapshot.cameras]:
+            states = covered.states(own)
+            origin_s = min((spans[0][0] for spans in states.values()), default=0.0)
+            for state, spans in states.items():
+                inside = clip(spans, (window[0], max(window[1], window[0] + 1e-3)))
+                totals[state] = round(totals.get(state, 0) + total_s(inside), 2)
+                rows += [
+                    CameraStretch(
+                        camera=own.name,
+                        state=state,
+                        start_s=round(from_s - origin_s, 3),
+                        end_s=round(to_s - origin_s, 3),
+                        start=wall_time(own, from_s),
+                        end=wall_time(own, to_s),
+                    )
+                    for from_s, to_s in inside
+                ]
+    rows.sort(key=lambda row: (row.camera, row.start_s))
+    return Rows(rows, lambda row: row, {"totals_s": totals})
+
+
+def compare_periods(
+    context: Context,
+    first_start: Moment = None,
+    first_end: Moment = None,
+    second_start: Moment = None,
+    second_end: Moment = None,
+    camera: CameraName = None,
+) -> Rows[Difference]:
+    """Count each kind of thing and event in two periods, the most changed first."""
+    ends = (first_start, first_end), (second_start, second_end)
+    if not all(map(any, ends)):
+        raise UsageError("Give each of the two periods a start or an end.")
+    with context.snapshot.reading():
+        solver = Solver(context)
+        try:
+            periods = [solver.period(scoped(context, camera, *own)) for own in ends]
+        except Stuck as stuck:
+            raise UsageError(f"{stuck.why}.") from None
+        rows = differences(context.snapshot, *periods)
+    summary = {"indexed_s": [round(period.watched_s, 1) for period in periods]}
+    return Rows(rows, lambda row: Change(**row._asdict()), summary)
+
+
+TOOLS = (get_coverage, compare_periods)
