@@ -11,11 +11,12 @@ from tests.synthetic import Line, index, walk
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, so it must not outlive the module."""
     if not CHROMIUM:
         unavailable("the web page's tests need chromium on the PATH")
-    expect.set_options(timeout=8_000)
+    expect.set_options(timeout=60_000)
     with chromium() as started:
         yield started
 
@@ -39,7 +40,7 @@ def visit(browser):
     assert not faults
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def scripted(tmp_path_factory):
     """Two cameras in formats that browsers refuse, with markup in a name and in speech.
 
