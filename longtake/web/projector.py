@@ -120,7 +120,7 @@ class Projector:
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
         rgb = cv2.resize(rgb, size, interpolation=method)
         for corners in (boxes * size).astype(int).tolist():
-            cv2.rectangle(rgb, *corners, _BOX_RGB, 2)
+            cv2.rectangle(rgb, *corners, _BOX_RGB, 3)
         return bytes(cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1])
 
 

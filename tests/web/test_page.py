@@ -60,7 +60,7 @@ def test_evidence_plays_from_its_second_with_the_subject_boxed(lobby, visit):
     assert page.evaluate("window.began") == pytest.approx(span.start_s, abs=0.3)
 
     until(page, f"document.querySelector('video').currentTime > {span.start_s + 1.5}")
-    page.get_by_label("Pause").click()
+    page.keyboard.press("Space")
     until(page, SETTLED)
     ((time_s, shown),) = pictures(page)
     then, empty = (

@@ -66,15 +66,19 @@ export const iconButton = (name, label, onclick) =>
     icon(name),
   );
 
+// Space presses a control that the keyboard reached. After a click it belongs to the player.
+let clicked = false;
+addEventListener("pointerdown", () => (clicked = true), true);
+addEventListener("keydown", (event) => (clicked &&= event.key !== "Tab"), true);
+
 /** Bind single keys, except while the user types or works a control that needs that key. */
 export function hotkeys(keys, signal) {
   const handle = (event) => {
     const typing = event.target.closest("input:not([type=checkbox], [type=range]), select, dialog");
-    const taken = event.target.closest(
-      event.key === " " ? "button, summary, [type=checkbox]" : ":not(*)",
-    );
+    const pressing =
+      event.key === " " && !clicked && event.target.closest("button, summary, [type=checkbox]");
     const modified = event.ctrlKey || event.metaKey || event.altKey;
-    if (!keys[event.key] || typing || taken || modified || event.defaultPrevented) return;
+    if (!keys[event.key] || typing || pressing || modified || event.defaultPrevented) return;
     event.preventDefault();
     keys[event.key](event);
   };
