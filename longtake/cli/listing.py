@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from longtake.api.listing import ExportFormat
 from longtake.cli.options import Call, Label, reads, writes
@@ -12,6 +12,7 @@ from longtake.cli.output import span_cells, table
 from longtake.reports import Status
 from memory_schema.durations import player_time, spoken_duration
 from memory_schema.errors import LongtakeError, UsageError
+from memory_schema.wording import counted
 from reasoner.results import CameraCoverage, EntityResult
 
 
@@ -135,14 +136,25 @@ def frame(
 @reads
 def export(
     call: Call,
+    answer: Annotated[
+        str | None, Argument(metavar="[ANSWER_ID]", help="Bundle its evidence.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where the bundle goes.")] = None,
     format: Annotated[ExportFormat, Option(help="Tracks, the graph, or chapters.")] = "mot",
     label: Label = None,
     camera: Annotated[str | None, Option(help="Needed if there are several.")] = None,
     file: Annotated[str | None, Option(help="The video whose chapters are wanted.")] = None,
     by_entity: Annotated[bool, Option("--by-entity", help="Number entities, not tracks.")] = False,
 ) -> None:
-    """Write to stdout one camera's tracks, the whole graph, or one file's chapters."""
+    """Write tracks, the graph or chapters to stdout; or an answer's evidence to a folder."""
     opened = call.memory()
+    if answer is not None:
+        bundle = opened.export_evidence(answer, out)
+        wrote = f"Wrote {counted(bundle.clips, 'clip')} to {bundle.folder}."
+        call.show(bundle, lambda _: [*bundle.incomplete, wrote])
+        raise Exit(3 if bundle.incomplete else 0)
+    if out is not None:
+        raise UsageError("--out is for an answer's evidence; redirect stdout with > instead.")
     rows = opened.export(
         format, label=label, camera=camera, file=file, by_entity=by_entity, as_of=call.as_of
     )

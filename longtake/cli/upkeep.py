@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from longtake.cli.options import Call, reads, writes
 from longtake.cli.output import progress_bar, say, span_cells, table
-from longtake.cli.writing import _report_lines
+from longtake.cli.writing import report_lines
 from longtake.reports import Forgotten
 from memory_schema.durations import spoken_duration
 from memory_schema.ledger.retention import Hold
@@ -42,7 +42,7 @@ def watch(
         say("Watching; Ctrl-C stops it, and nothing is lost.", error=True)
         try:
             for last in runs:
-                for line in _report_lines(last):
+                for line in report_lines(last):
                     say(line, error=True)
         except KeyboardInterrupt:
             pass

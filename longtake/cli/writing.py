@@ -78,7 +78,7 @@ def index(
         raise Exit(3 if plan.failed else 0)
     with progress_bar() as progress:
         report = opened.index(paths, **request, progress=progress)
-    call.show(report, _report_lines)
+    call.show(report, report_lines)
     raise Exit(3 if report.failed else 0)
 
 
@@ -134,7 +134,7 @@ def _some(notes: list[str]) -> Iterator[str]:
         yield f"There are {len(notes) - _SHOWN_NOTES} more; see --json."
 
 
-def _report_lines(report: IndexReport) -> Iterator[str]:
+def report_lines(report: IndexReport) -> Iterator[str]:
     yield from _problem_lines(report)
     yield from _some(report.notes)
     for each in report.offsets:
