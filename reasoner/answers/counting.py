@@ -168,7 +168,7 @@ def busiest(case: Case) -> Verdict:
 def cameras(case: Case) -> Verdict:
     """Say which cameras saw it, how many did, or which saw the most."""
     clause, is_count = replace(case.clause, extreme=""), case.plan.want == "camera_count"
-    if clause == Clause(cameras=clause.cameras, when=clause.when) and not case.clause.extreme:
+    if clause.is_bare and not case.clause.extreme:
         period = case.solver.period(clause)
         names = list(dict.fromkeys(camera.name for camera, _ in period.watched))
         text = f"{counted(len(names), 'camera')}: {', '.join(names[:20])}"

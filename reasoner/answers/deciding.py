@@ -8,6 +8,8 @@ from memory_schema.intervals import merge, total_s
 from memory_schema.wording import counted, with_article
 from reasoner.answers.case import MAX_EVIDENCE, Case
 from reasoner.answers.counting import tally
+from reasoner.answers.saying import subject_of
+from reasoner.language import acts
 from reasoner.language.lexicon import PERSON
 from reasoner.language.plans import Bound, Clause, Thing
 from reasoner.looks.pictures import view_logits
@@ -73,6 +75,11 @@ def _whether_so_many(case: Case, bound: Bound) -> Verdict:
     count, basis = tally(findings.sure, clause)
     seen = counted(count, clause.act.occasion if clause.each_time else subject.noun.singular)
     seen += " at once" * clause.at_once
+    is_either = clause.act is acts.PRESENT and not (clause.at_once or clause.in_total)
+    if is_either and subject.amount and not clause.when.is_point:
+        peak = tally(findings.sure, replace(clause, at_once=True))[0]
+        if bound.holds(peak) != bound.holds(count) and not (bound.is_bare and count == bound.low):
+            return case.unsure(f"I found {seen} in all, and {peak} at once; say which", basis)
     if bound.is_bare and count > bound.low and not (clause.at_once or clause.act.mutual):
         why = f"I found {seen}, and the question may mean exactly {bound.low:g}"
         return case.unsure(why, basis)
@@ -153,8 +160,8 @@ def _winner(case: Case, sides: Sides, is_own: bool, detail: str) -> Verdict:
     if case.plan.want == "whether":
         return case.answered(f"{'Yes' if is_own else 'No'}: {detail}", is_own, sides[0], basis)
     clause = case.clause if is_own else case.plan.rival
-    assert clause and clause.subject
-    name = f"the {clause.act.occasion}" if clause.each_time else clause.subject.said
+    assert clause
+    name = f"the {clause.act.occasion}" if clause.each_time else subject_of(clause)
     return case.answered(f"{name}: {detail}", name, sides[0], basis)
 
 

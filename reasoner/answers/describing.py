@@ -7,7 +7,7 @@ import numpy as np
 from memory_schema.facts import Sighting
 from memory_schema.wording import COLOURS, with_article
 from reasoner.answers.case import MAX_EVIDENCE, Case
-from reasoner.language.attire import part_of
+from reasoner.language.grammar.attire import part_of
 from reasoner.language.lexicon import INDOORS, OUTDOORS, PERSON, Noun
 from reasoner.language.plans import Part
 from reasoner.looks.encoding import chance
@@ -67,7 +67,16 @@ def _colour_of(case: Case, stays: list[Sighting], noun: Noun, part: Part) -> tup
     if not (fresh := [v for stay in stays[:4] if (v := crops[stay.track, part]) is not None]):
         return known
     logits = words.logits(np.concatenate(fresh) @ words.embed_fixed(texts).T).mean(axis=0)
-    return _clear(options, logits + _CLEAR * np.isin(options, list(measured)))
+    return _one_or_two(options, logits + _CLEAR * np.isin(options, list(measured)))
+
+
+def _one_or_two(options: list[str], logits: np.ndarray) -> tuple[str, float]:
+    """Teal lies between two of our names, and is told as both."""
+    if (named := _clear(options, logits))[0]:
+        return named
+    third, second, best = np.argsort(logits)[-3:]
+    is_pair = logits[second] - logits[third] >= _CLEAR
+    return (f"{options[best]} or {options[second]}" if is_pair else ""), named[1]
 
 
 def _colour_in_pictures(case: Case, findings: Findings, chosen: list[Found]) -> Verdict:

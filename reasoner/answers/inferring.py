@@ -39,8 +39,8 @@ def why(case: Case) -> Verdict:
         cause, edge = of_event(causes[0]), next(e for e in edges if e.source == causes[0].id)
         findings.orders.append((edge.source, edge.target))
         findings.facts += [edge.id, edge.target]
-        basis = "a model" if edge.basis == "model" else "a rule"
-        text = f"Probably because {in_words(cause)}, at {case.when(cause)}. {basis.capitalize()} infers that"
+        basis = "A model" if edge.basis == "model" else "A rule"
+        text = f"Probably because {in_words(cause)}, at {case.when(cause)}. {basis} infers that"
         verdict = case.answered(text, in_words(cause), findings, [cause, mark], kind="actions")
         return replace(verdict, inference=True, score=edge.confidence)
     before = near(case, mark, mark.at_s - SOON_S, mark.at_s - 1.1, 3)[::-1]

@@ -73,7 +73,8 @@ def _what_is_there(case: Case) -> Verdict:
 
 def find(case: Case) -> Verdict:
     plan, clause = case.plan, case.clause
-    findings = None if plan.unused else case.solve(limit=MAX_EVIDENCE)
+    is_scene = plan.scene and clause.subject and not clause.subject.noun
+    findings = None if plan.unused or is_scene else case.solve(limit=MAX_EVIDENCE)
     is_visual = clause.act in (acts.PRESENT, acts.APPEAR) and not clause.quote
     is_missed = findings and not findings.sure and is_visual and findings.ground != "pictures"
     if plan.scene and (not findings or is_missed):

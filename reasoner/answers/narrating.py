@@ -35,7 +35,7 @@ def told(case: Case, found: list[Found]) -> str:
 
 
 def near(case: Case, mark: Found, start_s: float, end_s: float, limit: int = TOLD) -> list[Found]:
-    """Return events that begin in a window, in the same view or to the same entity, nearest first."""
+    """Return what begins in a window, in the same view or to the same entity, nearest first."""
     where = (
         "n.timeline = $timeline AND n.from_s >= $start AND n.from_s <= $stop "
         "AND NOT n.kind IN $silent AND ($camera IN n.cameras OR $entity IN n.entities)"

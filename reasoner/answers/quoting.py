@@ -11,6 +11,7 @@ from reasoner.planning.sources import Sources, of_event
 from reasoner.planning.verdicts import Verdict
 
 _QUOTED = 12
+_REACH_S = 1.5
 _ADDRESSES = ("website", "url", "web address")
 _ADDRESS = re.compile(r"www\.|https?:|\w\.(?:com|org|net|edu|gov|io)\b", re.IGNORECASE)
 # These ask for one text among many.
@@ -25,7 +26,7 @@ def words(case: Case) -> Verdict:
     """A person that is named says only when to listen."""
     clause, aspect = case.clause, case.plan.aspect
     act = acts.SAY if case.plan.want == "said" else acts.SHOW
-    period = case.solver.period(replace(clause, when=clause.when.widened(1.0)))
+    period = case.solver.period(replace(clause, when=clause.when.widened(_REACH_S)))
     found = [*map(of_event, Sources(case.snapshot, period, ()).events(act.events))]
     findings, note = Findings(period, found, ground="words"), ""
     if clause.subject and clause.subject.noun:

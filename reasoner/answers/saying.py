@@ -13,7 +13,7 @@ def sentence(text: str) -> str:
 
 def subject_of(clause: Clause) -> str:
     said = clause.subject.said if clause.subject else "someone"
-    return re.sub(r"^any(?=one|body|thing)", "some", said).removeprefix("any ")
+    return re.sub(r"^any(?=one|body|thing| )", "some", said)
 
 
 def claim(clause: Clause) -> str:
@@ -44,13 +44,14 @@ def claim(clause: Clause) -> str:
         *looks,
         clause.beside and f"beside {clause.beside.said}",
         "alone" * clause.alone,
+        "throughout" * clause.throughout,
         place and f"{'on' if clause.ground else 'in'} the {place}",
         clause.views and f"on {views}",
         clause.lasting_s and f"for {clause.lasting_s} s",
         clause.when.phrase,
         *(f"{anchor.relation} {claim(anchor.clause)}" for anchor in clause.anchors),
     ]
-    return " ".join(str(word) for word in words if word)
+    return " ".join(str(word) for word in words if word).replace(" in in ", " in ")
 
 
 def more_of(count: int) -> str:

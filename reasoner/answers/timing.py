@@ -72,7 +72,7 @@ def _within(findings: Findings, found: Found) -> list[Interval]:
 
 def how_long(case: Case) -> Verdict:
     clause, subject = case.clause, case.clause.subject or Thing("", PERSON)
-    if clause == Clause(cameras=clause.cameras, when=clause.when) and not case.plan.average:
+    if clause.is_bare and not case.plan.average:
         return _length_of_footage(case)
     is_picked = clause.rank is not None or bool(clause.extreme)
     findings = case.solve(limit=MAX_EVIDENCE if is_picked else None)
@@ -90,10 +90,10 @@ def how_long(case: Case) -> Verdict:
         return case.answered(text, round(seconds, 1), findings, chosen)
     is_each = is_picked or clause.definite or subject.is_one or subject.plural
     is_shared = clause.act.mutual and not each_once(chosen, replace(clause, each_time=True))[1:]
-    if is_each and not is_shared and len(entities(chosen)) > 1 and case.plan.aspect != "total":
+    if is_each and not is_shared and len(entities(chosen)) > 1 and not clause.in_total:
         lengths = ", ".join(spoken_duration(length_s(each)) for each in chosen[:8])
         return case.unsure(f"that does not pick out one of {occasions}: {lengths}", chosen)
-    spans = defaultdict(list)
+    spans: dict[str, list[Interval]] = defaultdict(list)
     for each in chosen:
         spans[each.fact.timeline] += _within(findings, each)
     seconds = sum(total_s(merge(own)) for own in spans.values())
@@ -106,7 +106,7 @@ def how_long(case: Case) -> Verdict:
 
 def _length_of_footage(case: Case) -> Verdict:
     period = case.solver.period(case.clause)
-    spans = defaultdict(list)
+    spans: dict[str, list[Interval]] = defaultdict(list)
     for camera, span in period.watched:
         spans[camera.timeline].append(span)
     seconds = sum(total_s(merge(own)) for own in spans.values())

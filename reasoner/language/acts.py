@@ -37,11 +37,11 @@ def _each(verbs: str, particles: str) -> str:
     return ", ".join(f"{v} {p}" for v in verbs.split() for p in particles.split(", "))
 
 
-_GO = "come go walk step get head wander move drive pull"
+_GO = "come go walk step get head wander move drive pull stroll run rush hurry ride cycle roll"
 
 PRESENT = Act(
     "present", "was in view", "stay",
-    "stay, remain, spend, last, stick around, hang around, hang about, occupy, attend", "stay",
+    "stay, remain, spend, last, stick around, hang around, hang about, attend, dwell", "stay",
 )  # fmt: skip
 APPEAR = Act(
     "appear", "appeared", "appearance",
@@ -51,7 +51,7 @@ APPEAR = Act(
 )  # fmt: skip
 ENTER = Act(
     "enter", "came in", "arrival",
-    f"enter, arrive, come, visit, drop by, stop by, pull up, {_each(_GO, 'in, into, inside')}",
+    "enter, arrive, come, visit, drop by, stop by, pull up, " + _each(_GO, "in, into, inside"),
     "arrival, entry, entrance", instant=True,
 )  # fmt: skip
 EXIT = Act(
@@ -80,7 +80,7 @@ WALK_WITH = Act(
     mutual=True,
 )  # fmt: skip
 MOVE = Act(
-    "move", "moved", "movement", "move, drive, move around, move about",
+    "move", "moved", "movement", "move, drive, cycle, move around, move about",
     "movement, motion, activity", states=("moving", "walking", "running"),
 )  # fmt: skip
 ABANDON = Act(
@@ -101,6 +101,8 @@ SHOW = Act(
     "show", "was on screen", "text", events=("text",),
     blind="text is read only now and then, and only when it is large enough",
 )  # fmt: skip
+
+CROSSINGS = (APPEAR, ENTER, EXIT)
 
 ACTS = (
     PRESENT, APPEAR, ENTER, EXIT, VISIT, PASS, STILL, RETURN, RISE, CARRY, WALK, WALK_WITH, MOVE,
@@ -145,7 +147,8 @@ _IRREGULAR = {
     base: past
     for base, *past in map(
         str.split,
-        """come came, become became, go went gone goes, get got gotten, drive drove driven,
+        """come came, become became, go went gone goes, get got gotten, drive drove driven, ride rode,
+       
         leave left, spend spent, stick stuck, hang hung, stand stood, rise rose risen, hold held,
         bring brought, forget forgot forgotten, speak spoke spoken, say said, run ran, sit sat,
         take took taken, lie lay lain lying, lay laid, bend bent, fall fell fallen, fight fought,

@@ -4,16 +4,19 @@ What is not known stays as it is. The embedder reads Chinese, so it can still de
 """
 
 import re
+from collections.abc import Callable
+
+from reasoner.language.lexicon import MONTHS, WEEKDAYS
 
 _HAN = "\u3400-\u9fff"
 _DIGITS = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _NUMERAL = "[零〇一二两三四五六七八九十]+"
-_HALVES = {"凌晨": "am", "早上": "am", "早晨": "am", "上午": "am", "中午": "pm", "下午": "pm", "傍晚": "pm", "晚上": "pm", "夜里": "pm"}  # fmt: skip
+_HALVES = dict.fromkeys(("凌晨", "早上", "早晨", "上午"), "am")
+_HALVES |= dict.fromkeys(("中午", "下午", "傍晚", "晚上", "夜里"), "pm")
 _HALF = "|".join(_HALVES)
-_UNITS = {"秒": "seconds", "分": "minutes", "小时": "hours", "天": "days"}
+_UNITS = {"秒": "second", "分": "minute", "小时": "hour"}
 _LENGTH = r"(?:\d+(?:\.\d+)?个?(?:秒钟?|分钟?|小时))+"
-_WEEKDAYS = dict(zip("一二三四五六日天", "monday tuesday wednesday thursday friday saturday sunday sunday".split(), strict=True))  # fmt: skip
-_MONTHS = "january february march april may june july august september october november december".split()  # fmt: skip
+_WEEKDAYS = dict(zip("一二三四五六日天", [*WEEKDAYS, WEEKDAYS[-1]], strict=True))
 _MARK = "‹([^‹›]*)›"
 
 # In the order in which they are tried.
@@ -34,31 +37,31 @@ _OPENERS = {
     "找到|找出|查找|寻找|搜索|找一?下?|显示": "find",
     "有没有|是否|是不是|吗": "did",
 }
-_WORDS = dict(
-    pair.split("=")
-    for pair in """人=person,有人=anyone,行人=person,访客=visitor,男人=man,男子=man,男士=man,女人=woman,
-    女子=woman,女士=woman,孩子=child,小孩=child,儿童=child,他=he,她=she,他们=they,狗=dog,猫=cat,马=horse,
-    鸟=bird,车=vehicle,车辆=vehicle,汽车=car,轿车=car,卡车=truck,面包车=van,货车=van,公交车=bus,
-    自行车=bicycle,摩托车=motorcycle,背包=backpack,包=bag,行李箱=suitcase,雨伞=umbrella,伞=umbrella,
-    椅子=chair,桌子=table,床=bed,手机=phone,黑=black,白=white,灰=grey,红=red,橙=orange,黄=yellow,
-    绿=green,蓝=blue,紫=purple,粉=pink,粉红=pink,棕=brown,衣服=clothes,衣=clothes,上衣=top,外套=coat,
-    大衣=coat,夹克=jacket,衬衫=shirt,毛衣=sweater,t恤=t-shirt,裤子=trousers,牛仔裤=jeans,裙子=dress,
-    背心=vest,帽子=hat,眼镜=glasses,头盔=helmet,金发=blonde,穿=wearing,穿着=wearing,戴=wearing,
-    戴着=wearing,拿着=carrying,背着=carrying,提着=carrying,骑=riding,进来=came in,进入=entered,
-    走进=entered,进=entered,来=came,到达=arrived,离开=left,出去=left,出现=appeared,经过=passed,
-    摔倒=fell,跌倒=fell,打架=fought,跑=ran,奔跑=ran,走=walked,走路=walked,坐=sat,坐下=sat,站=stood,
-    躺=lay,停留=stayed,待=stayed,呆=stayed,移动=moved,说话=talked,交谈=talked,对话=talked,一起=together,
-    同时=at once,最久=longest,最长=longest,第一次=first,最后一次=last,最后=last,房间=in the room,
-    画面=in the frame,视频=in the video,今天=today,昨天=yesterday,前天=the day before yesterday,
-    昨晚=last night,昨天晚上=last night,今晚=tonight,上午=in the morning,早上=in the morning,
-    下午=in the afternoon,晚上=in the evening,夜里=at night,夜间=at night,上周=last week,本周=this week,
-    这周=this week,周末=at the weekend,开始时=at the start,开头=at the start,一开始=at the start,
+_GLOSSARY = """
+    人=person,有人=anyone,行人=person,访客=visitor,男人=man,男子=man,男士=man,女人=woman,
+    女子=woman,女士=woman,孩子=child,小孩=child,儿童=child,他=he,她=she,他们=they,狗=dog,猫=cat,
+    马=horse,鸟=bird,车=vehicle,车辆=vehicle,汽车=car,轿车=car,卡车=truck,面包车=van,货车=van,
+    公交车=bus,自行车=bicycle,摩托车=motorcycle,背包=backpack,包=bag,行李箱=suitcase,
+    雨伞=umbrella,伞=umbrella,椅子=chair,桌子=table,床=bed,手机=phone,黑=black,白=white,灰=grey,
+    红=red,橙=orange,黄=yellow,绿=green,蓝=blue,紫=purple,粉=pink,粉红=pink,棕=brown,衣服=clothes,
+    衣=clothes,上衣=top,外套=coat,大衣=coat,夹克=jacket,衬衫=shirt,毛衣=sweater,t恤=t-shirt,
+    裤子=trousers,牛仔裤=jeans,裙子=dress,背心=vest,帽子=hat,眼镜=glasses,头盔=helmet,金发=blonde,
+    穿=wearing,穿着=wearing,戴=wearing,戴着=wearing,拿着=carrying,背着=carrying,提着=carrying,
+    骑=riding,进来=came in,进入=entered,走进=entered,进=entered,来=came,到达=arrived,离开=left,
+    出去=left,出现=appeared,经过=passed,摔倒=fell,跌倒=fell,打架=fought,跑=ran,奔跑=ran,走=walked,
+    走路=walked,坐=sat,坐下=sat,站=stood,躺=lay,停留=stayed,待=stayed,呆=stayed,移动=moved,
+    说话=talked,交谈=talked,对话=talked,一起=together,同时=at once,最久=longest,最长=longest,
+    第一次=first,最后一次=last,最后=last,房间=in the room,画面=in the frame,视频=in the video,
+    今天=today,昨天=yesterday,前天=the day before yesterday,昨晚=last night,昨天晚上=last night,
+    今晚=tonight,上午=in the morning,早上=in the morning,下午=in the afternoon,
+    晚上=in the evening,夜里=at night,夜间=at night,上周=last week,本周=this week,这周=this week,
+    周末=at the weekend,开始时=at the start,开头=at the start,一开始=at the start,
     结束时=at the end,结尾=at the end,前半段=in the first half,后半段=in the second half,不=not,
-    没=not,没有=not,和=with,跟=with""".replace("\n    ", "").split(",")
-) | dict.fromkeys(
-    "了 过 的 有 是 在 里 中 内 色 着 呢 时 请 请问 一共 总共 时间 时候 看到 拍到 能 个 位 一个 一只 一辆 一位".split(),
-    "",
-)
+    没=not,没有=not,和=with,跟=with,
+"""
+_WORDS = dict(re.findall(r"([^\s,]+)=([^,]+)", _GLOSSARY))
+_WORDS |= dict.fromkeys("了过的有是在里中内色着呢时请能个位", "")
+_WORDS |= dict.fromkeys(("请问", "一共", "总共", "时间", "时候", "看到", "拍到"), "")
 _KNOWN = re.compile("|".join(sorted(_WORDS, key=len, reverse=True)))
 
 
@@ -81,7 +84,7 @@ def _clock(found: re.Match[str]) -> str:
 
 def _length(text: str) -> str:
     terms = re.findall(r"([\d.]+)个?(秒|分|小时)", text)
-    return " ".join(f"{count} {_UNITS[unit]}" for count, unit in terms)
+    return " ".join(f"{count} {_UNITS[unit]}{'s' * (count != '1')}" for count, unit in terms)
 
 
 def _times(text: str) -> str:
@@ -99,11 +102,20 @@ def _times(text: str) -> str:
     text = (
         text.replace("半分钟", "30秒").replace("半小时", "30分钟").replace("昨晚", "«last night»")
     )
-    steps: list[tuple[str, object]] = [
-        (r"(?:(\d{4})年)?(1[0-2]|0?[1-9])月(\d\d?)[日号]", lambda m: f"«on {m[3]} {_MONTHS[int(m[2]) - 1]} {m[1] or ''}»"),
+    steps: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+        (
+            r"(?:(\d{4})年)?(1[0-2]|0?[1-9])月(\d\d?)[日号]",
+            lambda m: f"«on {m[3]} {MONTHS[int(m[2]) - 1]} {m[1] or ''}»",
+        ),
         (r"(\d+)天前", r"«\1 days ago»"),
-        (rf"({_HALF})?(\d\d?)[点:](半|\d\d?)?(?:(?<=点)钟|分)?(?![:\d])", lambda m: _clock(m) if m[1] or "点" in m[0] else f"‹{m[0]}›"),
-        (rf"(?:最?前|开头|最初|头)的?({_LENGTH})[内里中]?", lambda m: f"«in the first {_length(m[1])}»"),
+        (
+            rf"({_HALF})?(\d\d?)[点:](半|\d\d?)?(?:(?<=点)钟|分)?(?![:\d])",
+            lambda m: _clock(m) if m[1] or "点" in m[0] else f"‹{m[0]}›",
+        ),
+        (
+            rf"(?:最?前|开头|最初|头)的?({_LENGTH})[内里中]?",
+            lambda m: f"«in the first {_length(m[1])}»",
+        ),
         (rf"最后的?({_LENGTH})[内里中]?", lambda m: f"«in the final {_length(m[1])}»"),
         (rf"(?:最近|过去)的?({_LENGTH})[内里中]?", lambda m: f"«in the past {_length(m[1])}»"),
         (r"第1分钟[内里]", "«in the first minute»"),
@@ -114,9 +126,9 @@ def _times(text: str) -> str:
         (rf"{_MARK}[之以]?前", r"«before \1»"),
         (rf"{_MARK}左右", r"«around \1»"),
         (_MARK, r"«at \1»"),
-    ]  # fmt: skip
+    ]
     for pattern, instead in steps:
-        text = re.sub(pattern, instead, text)  # type: ignore[call-overload]
+        text = re.sub(pattern, instead, text)
     return text
 
 

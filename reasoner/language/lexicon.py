@@ -20,6 +20,10 @@ ORDINALS = {
     )
 } | {"earliest": 0, "last": -1, "latest": -1, "final": -1, "penultimate": -2}
 
+MONTHS = """january february march april may june july august september october november
+    december""".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+
 # Word -> the basic colours that it may mean.
 SHADES: dict[str, tuple[str, ...]] = {colour: (colour,) for colour in COLOURS} | {
     **dict.fromkeys(("cream", "ivory", "off-white"), ("white",)),
@@ -39,7 +43,7 @@ TOPS = """blazer blouse cardigan coat dress hoodie jacket jumper overalls overco
     raincoat shirt suit sweater sweatshirt t-shirt tee tshirt vest""".split()
 BOTTOMS = "jeans leggings pants shorts skirt slacks trousers".split()
 CLOTHES = "clothes clothing outfit attire top tops something anything".split()
-HEADWEAR = "beanie cap glasses hat helmet hood mask scarf spectacles sunglasses".split()
+HEADWEAR = "beanie cap glasses hardhat hat helmet hood mask scarf spectacles sunglasses".split()
 ACCESSORIES = [*HEADWEAR, *"apron boots gloves shoes sneakers trainers uniform".split()]
 GARMENTS = {
     word: garment
@@ -86,6 +90,7 @@ FRAME = (
     r"(?:field of )?views?|frames?|pictures?|scenes?|shots?|sight|screen|videos?|footage|clips?"
     r"|recordings?|cameras?|feeds?|films?|movies?|trailer|room|area|space|place|premises|site|image"
 )
+VIEWS = r"(?:cameras?|cams?|views?|angles?|feeds?|videos?|clips?|recordings?|files?)"
 DETERMINERS = frozenset("a an the any some this that these those his her their its".split())
 AUXILIARIES = frozenset(
     "is are was were be been being do does did has have had can could will would 's".split()
@@ -106,12 +111,20 @@ LOGIC = frozenset(
 
 _PEOPLE = """anyone anybody someone somebody visitor guest pedestrian human individual person
     customer shopper passer-by passerby walker occupant figure folk everyone everybody""".split()
+# What people are called by the place that they are in, and not by their looks.
+ROLES = frozenset(
+    """worker employee student pupil player participant attendee patient resident passenger subject
+    character actor client patron commuter traveller bystander""".split()
+)
+# Those who are found by what they ride, if it moves.
+RIDERS = {"cyclist": ("bicycle",), "motorcyclist": ("motorcycle",)}
 _VEHICLES = ("car", "truck", "bus", "motorcycle", "bicycle", "train", "boat", "airplane")
 _ANIMALS = ("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")
 _ROAD = ("car", "truck", "bus")
 
 # Word -> the detector's labels that it means.
 _SAME = {
+    **RIDERS,
     "vehicle": _VEHICLES,
     "animal": _ANIMALS,
     "pet": ("cat", "dog"),

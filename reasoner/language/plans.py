@@ -30,7 +30,9 @@ class Bound(NamedTuple):
     def __str__(self) -> str:
         if self.low == self.high or self.is_bare:
             return f"{self.low:g}"
-        return f"at least {self.low:g}" if self.high == math.inf else f"at most {self.high:g}"
+        value = self.low if self.high == math.inf else self.high
+        words = ("at least", "more than") if self.high == math.inf else ("at most", "less than")
+        return f"{words[round(value, 2) != value]} {round(value, 2):g}"
 
 
 class Trait(NamedTuple):
@@ -44,7 +46,7 @@ class Trait(NamedTuple):
     # What follows the noun in a caption, or for a choice the option.
     words: str
     part: Part = "whole"
-    # The colours that would do, or the detector's labels for a thing that is carried or ridden.
+    # The colours that would do, a choice's rivals, or the labels of what is carried or ridden.
     values: tuple[str, ...] = ()
 
 
@@ -61,6 +63,8 @@ class Thing:
     other: bool = False
     entities: list[str] = field(default_factory=list)
     amount: Bound | None = None
+    # Whether so many must be there at once, as a crowd is.
+    is_group: bool = False
     # From 0, or from -1 for the last.
     rank: int | None = None
     clauses: list["Clause"] = field(default_factory=list)
@@ -130,10 +134,17 @@ class Clause:
     # How many cameras must see it. Infinity stands for all.
     views: float = 0
     at_once: bool = False
+    in_total: bool = False
     alone: bool = False
+    throughout: bool = False
     # Occasions are meant, not those who take part.
     each_time: bool = False
     extreme: Literal["longest", "shortest", "most", "fewest", ""] = ""
+
+    @property
+    def is_bare(self) -> bool:
+        """Say whether it is about the footage itself, and nothing in it."""
+        return self == Clause(cameras=self.cameras, when=self.when, in_total=self.in_total)
 
     def reading(self, with_subject: bool = True) -> str:
         acts = " or ".join(act.name for act in (self.act, *self.or_acts))
@@ -148,7 +159,7 @@ class Clause:
             "place": self.zone or self.ground or self.place,
             "time": self.when.phrase,
             "which": _nth(self.rank) or self.extreme,
-            "seconds": self.lasting_s,
+            "seconds": "all" if self.throughout else self.lasting_s,
             "times": self.times,
             "cameras": self.views and ("all" if self.views == math.inf else f"{self.views:g}"),
             "company": "at once" * self.at_once or "alone" * self.alone,

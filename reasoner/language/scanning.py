@@ -14,6 +14,7 @@ _RESPELLINGS = [
     (r"\bcan't\b", "cannot"),
     (r"n't\b", " not"),
     (r"\b(what|who|where|when|how|there|it|that|he|she)'s\b", r"\1 is"),
+    (r"\bhard[- ]hat", "hardhat"),
     (r"\bwhats\b", "what is"),
     (r"'s\b|(?<=s)'(?!\w)", " 's"),
     (r"\bno[- ]one\b", "nobody"),

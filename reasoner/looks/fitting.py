@@ -79,7 +79,7 @@ class Looks:
             )
         known = np.array([[known_odds(trait, stay) for trait in traits] for stay in stays])
         for column, trait in enumerate(traits):
-            if trait.values and trait.kind != "colour":
+            if trait.values and trait.kind in ("detail", "guess"):
                 known[:, column] = self._handled(stays, trait)
         by_entity = defaultdict(list)
         for at, stay in enumerate(stays):

@@ -10,7 +10,7 @@ import numpy as np
 
 from memory_schema.facts import Sighting
 from memory_schema.wording import COLOURS, with_article
-from reasoner.language.attire import worn
+from reasoner.language.grammar.attire import worn
 from reasoner.language.lexicon import ACCESSORIES, BOTTOMS, GARMENTS, Noun
 from reasoner.language.plans import Part, Trait
 from reasoner.looks.encoding import SURE_ODDS, Wordings
@@ -28,6 +28,8 @@ _RIVALS: dict[str, tuple[list[str], float]] = {
     "dark hair": (["blonde hair"], 0.0),
     "red hair": (["dark hair", "blonde hair"], -0.5),
     "grey hair": (["dark hair", "blonde hair"], -1.0),
+    "a person sitting": (["a person standing", "a person walking", "a person lying"], -0.5),
+    "a person lying": (["a person standing", "a person walking", "a person sitting"], -0.5),
     "a van": (["a car", "a truck", "a bus"], 0.3),
     "a pickup": (["a car", "a van", "a bus"], 0.0),
 }
@@ -101,7 +103,7 @@ def seen_odds(words: Wordings, trait: Trait, noun: Noun, vectors: np.ndarray) ->
             (scores[:, asked].max(axis=1) - scores[:, ~asked].max(axis=1)).clip(-3, 2)
         )
     if trait.kind == "choice":
-        rivals, even = _RIVALS.get(trait.words, (_VEHICLES, 0.0))
+        rivals, even = _RIVALS.get(trait.words, ([*trait.values] or _VEHICLES, 0.0))
         form = "a person with {}" if trait.part == "head" else "{}"
         return lead([form.format(each) for each in (trait.words, *rivals)]) + even
     if garment and trait.words == worn(garment) and garment not in ACCESSORIES:

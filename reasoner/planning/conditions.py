@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 
-from memory_schema.intervals import TOGETHER_S, overlap_s
+from memory_schema.intervals import SEAM_S, TOGETHER_S, merge, overlap_s, total_s
 from reasoner.language.plans import Clause
 from reasoner.planning.findings import EVEN, Findings, Found, occasions, whole
 from reasoner.planning.ordering import length_s
@@ -61,6 +61,12 @@ def measured(findings: Findings, clause: Clause) -> list[Found]:
     if clause.lasting_s:
         groups = occasions(found)
         found = [f for g in groups if clause.lasting_s.holds(length_s(whole(g))) for f in g]
+    if clause.throughout:
+        watched_s = total_s(merge(span for _, span in findings.period.watched))
+        groups = occasions(found)
+        found = [f for g in groups if length_s(whole(g)) >= watched_s - SEAM_S for f in g]
+        if not (clause.subject and clause.subject.is_one):
+            findings.blind = findings.blind or "several may have been there in turn"
     is_one = bool(clause.subject and clause.subject.is_one)
     by_entity = defaultdict(list)
     for each in found:

@@ -81,6 +81,17 @@ def entities(found: Iterable[Found]) -> list[str]:
     return list(dict.fromkeys(each.entity for each in found if each.entity))
 
 
+def scores_of(found: Iterable[Found]) -> dict[str, float]:
+    """Return each entity's best score."""
+    return {each.entity: each.score for each in sorted(found, key=lambda each: each.score)}
+
+
+def without(found: list[Found], excluded: list[Found]) -> list[Found]:
+    scores = scores_of(excluded)
+    kept = (each for each in found if scores.get(each.entity, 0) < SURE)
+    return [each.doubted(EVEN) if each.entity in scores else each for each in kept]
+
+
 def distinct(found: Iterable[Found]) -> list[Found]:
     """Return the first finding of each entity."""
     firsts: dict[str, Found] = {}

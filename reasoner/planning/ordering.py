@@ -48,8 +48,7 @@ def choose(findings: Findings, clause: Clause, name: str) -> list[Found]:
     chosen = sure[place]
     if any(each.score < SURE for each in every[: every.index(chosen)]):
         raise Stuck("unsure", f"a doubtful match for {name} may change the order", every)
-    measure = length_s if clause.extreme else lambda each: each.at_s
-    tied = [each for each in sure if abs(measure(each) - measure(chosen)) < TIE_S]
+    tied = [f for f in sure if abs(f.at_s - chosen.at_s) < TIE_S and not clause.extreme]
     return [chosen, *(each for each in tied if each is not chosen)]
 
 

@@ -13,14 +13,16 @@ from reasoner.looks.pictures import glimpse, nearest_pictures, picture_scores
 from reasoner.planning.findings import EVEN, Findings, Found, in_order
 from reasoner.planning.period import Period
 
+# Something is always a little like a picture; below this it is no rival to a match.
+LIKELY = 0.55
 _PICTURES = 100
 _CLOSER_LOOKS = 2
 # A part of a picture is one of twenty tries, so it must match more clearly than a whole one.
 _SURE_TILE = 0.78
 # These fill the picture, so whole pictures can show that they are not there.
-_WHOLESALE = frozenset(
-    {*PLACES, *"snow snowing snowy rain raining fog foggy flood flooding sea ocean desert".split()}
-)
+_WHOLESALE = frozenset({*PLACES, "sea", "ocean", "desert"})
+# So does weather, but over long footage too few pictures may be kept to catch it.
+_WEATHER = frozenset("snow snowing snowy rain raining fog foggy flood flooding".split())
 _MISREAD = 0.85
 
 
@@ -30,9 +32,13 @@ def words_in(text: str) -> list[str]:
     return re.findall(rf"[{cjk}]|[^\W{cjk}]+", tidy(text))
 
 
-def sights(snapshot: Snapshot, looks: Looks, period: Period, text: str) -> Findings:
+def sights(
+    snapshot: Snapshot, looks: Looks, period: Period, text: str, closely: bool = True
+) -> Findings:
+    """With `closely`, the parts of the nearest frames may be looked at too."""
     findings = Findings(period, ground="pictures")
-    if text not in _WHOLESALE or not looks.spaces:
+    is_wholesale = text in _WHOLESALE or (text in _WEATHER and period.watched_s < 3600)
+    if not (is_wholesale and looks.spaces):
         findings.blind = "small or brief things escape a search of whole pictures"
     where, values = period.where()
     one_of = {"camera": [camera.name for camera in period.cameras]}
@@ -47,7 +53,7 @@ def sights(snapshot: Snapshot, looks: Looks, period: Period, text: str) -> Findi
     keyframes = snapshot.find(Keyframe, "n.id IN $ids", ids=ids) if ids else []
     if keyframes and max(scores.values()) < SURE:
         _weigh_captions(snapshot, keyframes, scores, text)
-    if keyframes and max(scores.values()) < SURE and findings.blind:
+    if keyframes and max(scores.values()) < SURE and findings.blind and closely:
         looks.has_borderline = True
         if looks.careful:
             words, closest = (
@@ -57,10 +63,11 @@ def sights(snapshot: Snapshot, looks: Looks, period: Period, text: str) -> Findi
             for id, tiles in looks.crops.tiles(words.space, closest).items():
                 score = max(picture_scores(words, text, tiles))
                 scores[id] = max(scores[id], score if score >= _SURE_TILE else min(score, EVEN))
+    least = LIKELY if any(score >= SURE for score in scores.values()) else POSSIBLE
     findings.found = in_order(
         Found(glimpse(each), "", scores[each.id], each.from_s, each.to_s, closeness=scores[each.id])
         for each in keyframes
-        if scores[each.id] >= POSSIBLE and period.holds(each, each.from_s, each.to_s)
+        if scores[each.id] >= least and period.holds(each, each.from_s, each.to_s)
     )
     return findings
 

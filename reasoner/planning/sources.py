@@ -179,6 +179,22 @@ class Sources:
                 found.append(of_event(event))
         return found
 
+    def in_zone(self, zone: str, act: Act) -> list[Found]:
+        """A zone is entered and left as a view is."""
+        found = []
+        for each in self.triples("in_zone", [zone]):
+            assert each.stay
+            happens = {
+                acts.ENTER: each.stay.entered or each.at_s > each.stay.from_s + 1,
+                acts.EXIT: each.stay.exited or each.until_s < each.stay.to_s - 1,
+                acts.PASS: each.stay.moved,
+                acts.STILL: not each.stay.moved,
+            }
+            if happens.get(act, True):
+                at_s = each.until_s if act is acts.EXIT else each.at_s
+                found.append(each._replace(at_s=at_s, until_s=at_s) if act.instant else each)
+        return [each for each in found if self.period.holds(each.fact, each.at_s, each.until_s)]
+
     def _returns(self) -> list[Found]:
         arrivals = self.stays(acts.RETURN)
         where = "n.entity IN $ids"

@@ -3,8 +3,8 @@
 from memory_schema import packs
 from memory_schema.facts import Entity
 from reasoner.language.acts import own_act
+from reasoner.language.grammar.state import Vocabulary
 from reasoner.language.meanings import Meanings
-from reasoner.language.state import Vocabulary
 from reasoner.looks.fitting import Looks
 from reasoner.tools.context import Context
 

@@ -9,9 +9,9 @@ from memory_schema.errors import UsageError
 from memory_schema.facts import Entity, PossiblySame, Sighting
 from reasoner.answers.counting import tally
 from reasoner.language import acts
+from reasoner.language.grammar.state import Vocabulary
 from reasoner.language.plans import Clause, Thing
 from reasoner.language.questions import read_description
-from reasoner.language.state import Vocabulary
 from reasoner.looks.searching import by_photo
 from reasoner.planning.findings import Findings, Found, Stuck, distinct, fewest, in_order
 from reasoner.planning.solving import Solver

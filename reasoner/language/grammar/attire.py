@@ -1,6 +1,9 @@
 """The grammar of looks: "a long black coat and jeans", "blonde hair"."""
 
+from typing import Literal
+
 from memory_schema.wording import with_article
+from reasoner.language.grammar.state import State
 from reasoner.language.lexicon import (
     ACCESSORIES,
     BOTTOMS,
@@ -10,7 +13,6 @@ from reasoner.language.lexicon import (
     SMALL,
 )
 from reasoner.language.plans import Part, Trait
-from reasoner.language.state import State
 
 _MOST_ADJECTIVES = 4
 # They stress a word without narrowing it.
@@ -20,6 +22,7 @@ _HAIR = {
     "black": "dark", "brown": "dark", "brunette": "dark", "red": "red", "ginger": "red",
     "grey": "grey", "white": "grey", "long": "long", "short": "short",
 }  # fmt: skip
+SHIRTLESS = Trait("detail", "who is shirtless")
 _OF_PEOPLE = {
     "male": Trait("choice", "a man"),
     "female": Trait("choice", "a woman"),
@@ -27,7 +30,7 @@ _OF_PEOPLE = {
     "brunette": Trait("choice", "dark hair", "head"),
     "bald": Trait("detail", "with a bald head", "head"),
     "bearded": Trait("guess", "with a beard", "head"),
-    **dict.fromkeys(("shirtless", "topless", "bare-chested"), Trait("detail", "who is shirtless")),
+    **dict.fromkeys(("shirtless", "topless", "bare-chested"), SHIRTLESS),
     # Too relative to test, but they may tell two people apart.
     **{
         word: Trait("hint", f"who is {word}")
@@ -74,8 +77,8 @@ def _garment(adjectives: list[str], garment: str) -> list[Trait]:
         # Coats, jackets and sweaters are easily confused, so beside a colour the kind counts less.
         traits.append(Trait("hint" if colours else "garment", worn(garment), part))
     if others:
-        kind = "hint" if colours else "guess"
-        traits.append(Trait(kind, worn(" ".join([*others, *colours, garment])), part))  # type: ignore[arg-type]
+        kind: Literal["hint", "guess"] = "hint" if colours else "guess"
+        traits.append(Trait(kind, worn(" ".join([*others, *colours, garment])), part))
     return traits
 
 
@@ -96,7 +99,7 @@ def _item(state: State) -> list[Trait]:
         elif state.words.is_content(word) and not (
             word not in SHADES and (word in state.words.nouns or state.words.verbs.starting([word]))
         ):
-            adjectives += [scan.skip()] if word not in GARMENTS else [scan.skip()][:0]
+            adjectives.append(scan.skip())
         else:
             break
     scan.at = start

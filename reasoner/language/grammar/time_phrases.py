@@ -5,15 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from reasoner.language.lexicon import FRAME
+from reasoner.language.lexicon import FRAME, MONTHS, WEEKDAYS
 from reasoner.language.scanning import Scanner
 from reasoner.language.times import DAY_S, Days, Mark, When
 
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": DAY_S, "w": 7 * DAY_S}
-_MONTH_NAMES = """january february march april may june july august september october november
-    december""".split()
-_MONTHS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES, 1)}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_MONTHS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 _PARTS_H = {
     "morning": (5, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (21, 30),
     "day": (6, 21),
@@ -29,9 +26,10 @@ _CLOCK = (
 )
 _OF_IT = rf"(?: (?:of|in|into) (?:the|this) (?:{FRAME}))?"
 # "In" ends "one minute in" only where it cannot start another phrase.
-_IN = rf"(?: mark{_OF_IT}| in(?= $| ,| (?:on|at|in|is|was|were|did|who|what|how) )|{_OF_IT})"
+_LAST_IN = r"in(?= $| ,| (?:on|at|in|is|was|were|did|who|what|how|than) )"
+_IN = rf"(?: mark{_OF_IT}| {_LAST_IN}|{_OF_IT})"
 _POINT = rf"(?:the )?(?:{_CLOCK}|{LENGTH}|(?:second|minute) \d{{1,6}}){_IN}"
-_MONTH = "|".join([*_MONTH_NAMES, *_MONTHS, "sept"])
+_MONTH = "|".join([*MONTHS, *_MONTHS, "sept"])
 _NTH = r"(\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:(?: ,)? (\d{4}))?"
 _WITHIN = r"(?:(?:in|during|within|over|for) )?"
@@ -91,7 +89,7 @@ def _weekday(which: str | None, name: str, every: str) -> When:
     def is_meant(day: date, today: date, last: date) -> bool:
         until = today - timedelta(days=1) if which == "last " else today if which else last
         in_reach = every or which == "every " or 0 <= (until - day).days < 7
-        return day.weekday() == _WEEKDAYS.index(name) and bool(in_reach)
+        return day.weekday() == WEEKDAYS.index(name) and bool(in_reach)
 
     return When(day=is_meant)
 
@@ -119,13 +117,16 @@ def _point(origin: float) -> When:
 
 _RULES: list[tuple[str, Callable[..., When]]] = [
     (r"(?:on )?(\d{4})[-/](\d\d?)[-/](\d\d?)", lambda y, m, d: _on(y, int(m), d)),
-    (rf"(?:on )?(?:the )?{_NTH}(?: of)? ({_MONTH}){_YEAR}", lambda d, m, y: _on(y, _MONTHS[m[:3]], d)),
+    (
+        rf"(?:on )?(?:the )?{_NTH}(?: of)? ({_MONTH}){_YEAR}",
+        lambda d, m, y: _on(y, _MONTHS[m[:3]], d),
+    ),
     (rf"(?:on )?({_MONTH})(?: the)? {_NTH}{_YEAR}", lambda m, d, y: _on(y, _MONTHS[m[:3]], d)),
     (r"(?:on )?the day before yesterday", lambda: When(day=_ago(2))),
     (r"today", lambda: When(day=_ago(0))),
     (r"yesterday", lambda: When(day=_ago(1))),
     (r"(\d{1,4}) days ago", lambda days: When(day=_ago(int(days)))),
-    (rf"(?:on )?(last |this |every )?({'|'.join(_WEEKDAYS)})(s?)", _weekday),
+    (rf"(?:on )?(last |this |every )?({'|'.join(WEEKDAYS)})(s?)", _weekday),
     (r"(?:on|at|over|during) (?:the )?weekends?", lambda: When(day=lambda d, *_: d.weekday() > 4)),
     (r"on weekdays", lambda: When(day=lambda day, *_: day.weekday() < 5)),
     (r"(this|last) (week|month)", _period),
@@ -150,7 +151,8 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         lambda unit: When(start=Mark(length_s(unit)), end=Mark(2 * length_s(unit))),
     ),
     (
-        rf"{_WITHIN}the (?:(?:final|closing)|last(?= (?:\S+ ){{1,3}}of the)) ({LENGTH}|{_UNIT}){_OF_IT}",
+        rf"{_WITHIN}the (?:final|closing|last(?= (?:\S+ ){{1,3}}of the)) "
+        rf"({LENGTH}|{_UNIT}){_OF_IT}",
         lambda length: When(start=Mark(-length_s(length), origin=1)),
     ),
     (
@@ -161,28 +163,44 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         rf"({LENGTH}) (?:before|from) the end{_OF_IT}",
         lambda length: When(start=Mark(-length_s(length), origin=1), is_point=True),
     ),
-    (rf"(?:after|since|later than) the first ({LENGTH}|{_UNIT})", lambda n: When(start=Mark(length_s(n)))),
-    (rf"(?:after|since|from|later than) ({_POINT})(?: onwards?)?", lambda mark: When(start=_mark(mark))),
-    (rf"(?:before|until|till|by|up to|earlier than) ({_POINT})", lambda mark: When(end=_mark(mark))),
+    (
+        rf"(?:after|since|later than) the first ({LENGTH}|{_UNIT})",
+        lambda n: When(start=Mark(length_s(n))),
+    ),
+    (
+        rf"(?:after|since|from|later than) ({_POINT})(?: onwards?)?",
+        lambda mark: When(start=_mark(mark)),
+    ),
+    (
+        rf"(?:before|until|till|by|up to|earlier than) ({_POINT})",
+        lambda mark: When(end=_mark(mark)),
+    ),
     (
         rf"(?:at )?(?:around|about|roughly|approximately|near) ({_POINT})",
         lambda mark: When(start=_mark(mark), is_point=True, reach_s=1, clock_reach_s=300),
     ),
     (rf"at (?:exactly |time )?({_POINT})", lambda mark: When(start=_mark(mark), is_point=True)),
     (
-        rf"({LENGTH}) (?:in(?= $| ,| (?:on|at|in|is|was|were|did|who|what|how) )|into the (?:{FRAME})|into(?= the ))",
+        rf"({LENGTH}) (?:{_LAST_IN}|into the (?:{FRAME})|into(?= the ))",
         lambda length: When(start=Mark(length_s(length)), is_point=True),
     ),
     (rf"({_CLOCK})", lambda mark: When(start=_mark(mark), is_point=True)),
-    (rf"(?:at|in|from) the (?:very )?(?:start|beginning|outset|(?:first|opening) frame){_OF_IT}|initially", lambda: _point(0)),
+    (
+        rf"(?:at|in|from) the (?:very )?(?:start|beginning|outset|(?:first|opening) frame)"
+        rf"{_OF_IT}|initially",
+        lambda: _point(0),
+    ),
     (rf"when (?:it|the (?:{FRAME})) (?:start|begin|began|open)(?:s|ed)?", lambda: _point(0)),
     (rf"(?:at|in) the (?:very )?(?:end|(?:last|final) frame){_OF_IT}", lambda: _point(1)),
     (rf"when (?:it|the (?:{FRAME})) (?:end|finish|stop)(?:s|es|ed)?", lambda: _point(1)),
-    (rf"(?:at the )?(?:half ?way|midway)(?: through| point)?(?: the (?:{FRAME}))?", lambda: _point(0.5)),
+    (
+        rf"(?:at the )?(?:half ?way|midway)(?: through| point)?(?: the (?:{FRAME}))?",
+        lambda: _point(0.5),
+    ),
     (rf"(?:near|towards?) the (?:start|beginning){_OF_IT}|early on", lambda: _share(0, 0.2)),
     (rf"(?:near|towards?) the end{_OF_IT}", lambda: _share(0.8, 1)),
-    (rf"(?:by|before) the end{_OF_IT}", lambda: When(end=Mark(0, origin=1))),
-]  # fmt: skip
+    (rf"(?:by|before|until) the end{_OF_IT}", lambda: When(end=Mark(0, origin=1))),
+]
 
 # No phrase above starts with any other word, which spares trying them all at every word.
 _OPENERS = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memory_schema.facts import Camera, Entity
 from reasoner.language.acts import ACTS, Act, Verbs
-from reasoner.language.lexicon import AUXILIARIES, DETERMINERS, LOGIC, PREPOSITIONS, nouns
+from reasoner.language.lexicon import AUXILIARIES, DETERMINERS, LOGIC, PREPOSITIONS, Noun, nouns
 from reasoner.language.meanings import Meanings
 from reasoner.language.plans import Clause, Plan, Thing
 from reasoner.language.scanning import Scanner, tidy
@@ -52,6 +52,19 @@ class Vocabulary:
                 self.cameras.setdefault(key, []).append(camera)
         for entity in named:
             self.named.setdefault(_key(tidy(entity.name)), []).append(entity)
+
+    def noun_at(self, words: list[str]) -> tuple[Noun, int] | None:
+        """Return the longest noun that starts the words, and how many it takes."""
+        sizes = (size for size in (3, 2, 1) if size <= len(words))
+        return next(
+            ((n, size) for size in sizes if (n := self.nouns.get(" ".join(words[:size])))), None
+        )
+
+    def has_predicate(self, words: list[str]) -> bool:
+        return any(
+            word in SEEN or word == "there" or self.verbs.starting(words[at:])
+            for at, word in enumerate(words)
+        )
 
     def is_content(self, word: str) -> bool:
         closed = (AUXILIARIES, DETERMINERS, LOGIC, PREPOSITIONS, SEEN)

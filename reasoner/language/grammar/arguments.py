@@ -1,0 +1,186 @@
+"""Rules that give noun phrases their roles: subject, object, companion or landmark."""
+
+from reasoner.language import acts
+from reasoner.language.grammar.draft import Draft
+from reasoner.language.grammar.phrases import Happening, take_phrase
+from reasoner.language.grammar.settings import take_setting
+from reasoner.language.lexicon import PERSON, PORTABLE, PREPOSITIONS
+from reasoner.language.plans import Clause, Thing, Trait
+
+_BESIDE = ("next to", "beside", "near to", "near", "close to", "alongside", "with", "by", "at")
+_AMOUNTS = r"at (?:least|most)|(?:over|under|up to) (?:\d+|one)"
+_STARTS_PHRASE = r"an?|the|any|some|his|her|him|their|them|another|\d+|this|that|one|more"
+
+
+def is_portable(thing: Thing) -> bool:
+    return bool(thing.noun and set(thing.noun.labels) <= PORTABLE)
+
+
+def complement(draft: Draft) -> bool:
+    """Read a preposition and what it governs."""
+    scan, clause, start = draft.scan, draft.clause, draft.scan.at
+    if scan.peek(_AMOUNTS):
+        return False
+    found = scan.take("|".join([*_BESIDE, "in front of", *sorted(PREPOSITIONS - {"next"})]))
+    if not found:
+        return False
+    preposition = found[0].strip()
+    if preposition == "with" and clause.act in (acts.WALK, acts.PASS):
+        clause.act = acts.WALK_WITH
+    if _is_dangling(draft):
+        _dangle(draft, preposition)
+    elif preposition in ("of", "for") and not clause.subject and not draft.has_verb:
+        pass
+    elif isinstance(thing := take_phrase(draft.state), Thing):
+        if not _govern(draft, preposition, thing):
+            if thing.rank is None and not thing.entities and not thing.traits[1:]:
+                draft.add_traits([Trait("guess", scan.since(start), "around")])
+            else:
+                draft.skip_unused(start)
+    else:
+        scan.at = start
+        draft.skip_unused()
+    return True
+
+
+def _is_dangling(draft: Draft) -> bool:
+    """Say whether its object has moved to the front, as in "who did she talk to after 3pm"."""
+    scan, start, probe = draft.scan, draft.scan.at, Clause()
+    take_setting(draft.state, probe, False)
+    scan.at = start
+    if probe.when.phrase or scan.peek("(?:first|last|next)(?= $| ,| after| before)"):
+        return True
+    return not (draft.words.is_content(scan.word) or scan.peek(_STARTS_PHRASE))
+
+
+def _dangle(draft: Draft, word: str) -> None:
+    clause = draft.clause
+    if word in _BESIDE[:-2] and clause.act is acts.PRESENT:
+        draft.set_act(acts.NEAR)
+    elif word == "behind" and clause.act in (acts.EXIT, acts.ABANDON):
+        clause.act = acts.ABANDON
+    elif word in ("behind", "past", "over", "under", "against", "between", "in front of"):
+        draft.plan.unused.append(word)
+
+
+def _govern(draft: Draft, preposition: str, thing: Thing) -> bool:
+    clause, act = draft.clause, draft.clause.act
+    is_vacant = not clause.subject or (clause.each_time and clause.subject.words == "anyone")
+    if is_vacant and preposition in ("of", "by") and (clause.each_time or preposition == "of"):
+        clause.subject = thing
+    elif not thing.noun:
+        return False
+    elif act.takes_object and not clause.object and preposition == "by" and not act.mutual:
+        clause.subject, clause.object = thing, clause.subject
+        draft.plan.asks_object = draft.plan.want == "who" and clause.object is None
+    elif act.takes_object and not clause.object and preposition in ("with", "to", "at", "from"):
+        clause.object = thing
+    elif preposition in _BESIDE and not clause.beside:
+        clause.beside = thing
+    else:
+        return False
+    return True
+
+
+def phrase(draft: Draft) -> bool:
+    clause, start = draft.clause, draft.scan.at
+    if _is_unknown_verb(draft) or not (thing := take_phrase(draft.state)):
+        return False
+    draft.after_verb = False
+    if isinstance(thing, Happening):
+        _happening(draft, thing)
+    elif not clause.subject and _is_subject(draft):
+        draft.set_subject(thing)
+    elif not ((draft.has_verb and _object(draft, thing)) or _said_of_subject(draft, thing)):
+        draft.skip_unused(start)
+    return True
+
+
+def _is_unknown_verb(draft: Draft) -> bool:
+    """A lone unknown word after the subject is its verb."""
+    scan, words = draft.scan, draft.words
+    has_subject = draft.clause.subject or (draft.plan.want == "who" and not draft.plan.aspect)
+    is_lone = not any(word in words.nouns for word in scan.ahead(2))
+    is_lone &= scan.word not in words.verbs.nouns
+    return bool(has_subject and not draft.has_verb and is_lone and words.is_content(scan.word))
+
+
+def _is_subject(draft: Draft) -> bool:
+    """After the verb it is the subject only if no "who" or "how many" has taken that place."""
+    clause, plan = draft.clause, draft.plan
+    if not draft.has_verb or plan.measure or (clause.rank is not None and not clause.act.mutual):
+        return True
+    return plan.want not in ("who", "count") and not draft.outer
+
+
+def _object(draft: Draft, thing: Thing) -> bool:
+    """An object may change what the verb means: to leave a bag is not to leave."""
+    clause, act = draft.clause, draft.clause.act
+    if clause.object:
+        return False
+    if act is acts.EXIT and (is_portable(thing) or thing.words in ("anything", "something")):
+        clause.act, clause.object = acts.ABANDON, thing if thing.noun else None
+    elif not thing.noun:
+        return act.takes_object and thing.words in ("anything", "something")
+    elif act is acts.PASS:
+        clause.act, clause.object = acts.NEAR, thing
+    elif act is acts.ENTER and " visit" in draft.scan.text and not clause.beside:
+        clause.act, clause.beside = acts.VISIT, thing
+    elif act.takes_object:
+        clause.object = thing
+    else:
+        return False
+    return True
+
+
+def _said_of_subject(draft: Draft, thing: Thing) -> bool:
+    """Read the second phrase of "was the last visitor a woman", or of "was she the first"."""
+    clause, subject = draft.clause, draft.clause.subject
+    if not (subject and subject.noun and thing.noun) or draft.has_do or thing.clauses:
+        return False
+    if thing.rank is not None and not thing.traits and not draft.has_verb:
+        clause.rank = thing.rank
+        return True
+    is_alike = bool(set(thing.noun.labels) & set(subject.noun.labels))
+    if not (is_alike and thing.traits and thing.rank is None):
+        return False
+    draft.close_relative()
+    draft.add_traits(thing.traits)
+    return not draft.has_verb
+
+
+def _happening(draft: Draft, named: Happening) -> None:
+    clause = draft.clause
+    draft.set_act(named.act)
+    draft.after_verb = False
+    clause.each_time, clause.definite = True, named.definite
+    clause.rank, clause.times = named.rank, named.amount
+    clause.extreme = named.extreme or clause.extreme
+    if draft.plan.want != "who" or draft.outer:
+        clause.subject = clause.subject or Thing("anyone", PERSON)
+
+
+def partner(draft: Draft) -> bool:
+    scan, start = draft.scan, draft.scan.at
+    is_open = draft.clause.subject and not (draft.has_verb or draft.partner)
+    if is_open and scan.take("and"):
+        thing = take_phrase(draft.state)
+        if isinstance(thing, Thing) and thing.noun:
+            draft.partner = thing
+            return True
+    scan.at = start
+    return False
+
+
+def exclusion(draft: Draft) -> bool:
+    scan, start, subject = draft.scan, draft.scan.at, draft.clause.subject
+    if not subject or not scan.take(
+        "not (?:counting|including)|excluding|ignoring|except(?: for)?|apart from"
+        "|other than|besides"
+    ):
+        return False
+    if isinstance(thing := take_phrase(draft.state), Thing) and thing.noun:
+        subject.clauses.append(Clause(subject=thing, negated=True))
+    else:
+        draft.skip_unused(start)
+    return True

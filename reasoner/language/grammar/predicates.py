@@ -1,0 +1,208 @@
+"""Rules for what is said of the subject: verbs, adverbs, looks and quotations."""
+
+from reasoner.language import acts
+from reasoner.language.acts import Act
+from reasoner.language.grammar.attire import adjective_traits, is_adjective
+from reasoner.language.grammar.draft import Draft
+from reasoner.language.grammar.looks import take_looks
+from reasoner.language.grammar.phrases import take_description
+from reasoner.language.grammar.settings import take_setting
+from reasoner.language.grammar.state import SEEN
+from reasoner.language.lexicon import AUXILIARIES, GARMENTS, ORDINALS, PERSON
+from reasoner.language.plans import Bound, Clause, Thing, Trait
+
+_WRITTEN = (
+    r"(?:(?:the|an?|any) )?(?:(words?|phrase)|text|sign|title|caption)"
+    r"( (?:that )?(?:say|says|saying|said|reads?|reading))?"
+)
+_QUOTE_ENDS = (
+    r",|at \d\S*|(?:on|in) (?:the )?(?:screen|video|clip)|first|appears?|comes? up|shown|shows? up"
+    r"|displayed|said|spoken|mentioned|before|after|anywhere"
+)
+
+
+def take_verb(draft: Draft) -> Act | None:
+    scan, ahead = draft.scan, draft.scan.ahead()
+    if not (found := draft.words.verbs.starting(ahead)):
+        return None
+    act, size = found
+    if size > 1 and ahead[size - 1] in ("in", "by"):
+        # The particle may be a preposition: "walk in pairs", "come by 3pm", "walking in the park".
+        start, probe = scan.at, Clause()
+        scan.skip(size - 1)
+        take_setting(draft.state, probe, False)
+        is_within = ahead[0].endswith("ing") and scan.at > start and ahead[size:][:1] == ["the"]
+        scan.at = start
+        if probe.when.phrase or probe.at_once or (is_within and ahead[size - 1] == "in"):
+            act, size = draft.words.verbs.starting(ahead[:1]) or found
+    scan.skip(size)
+    return act
+
+
+def verb(draft: Draft) -> bool:
+    scan, words = draft.scan, draft.words
+    word, after = [*scan.ahead(2), ""][:2]
+    could_be_noun = (
+        f"{word} {after}" in words.nouns
+        or (after in words.nouns and word.endswith(("ing", "parked")))
+        or (word in words.verbs.nouns and (word.endswith("s") or not draft.outer))
+    )
+    wants_subject = not (draft.clause.subject or draft.has_verb)
+    if could_be_noun and wants_subject and (draft.plan.want != "who" or after in AUXILIARIES):
+        return False
+    if word == "last" or not (act := take_verb(draft)):
+        return False
+    draft.set_act(act)
+    return True
+
+
+def adverb(draft: Draft) -> bool:
+    scan, clause = draft.scan, draft.clause
+    if scan.take("not|never"):
+        clause.negated = True
+    elif scan.take("ever|at (?:any|some|one) (?:time|point|moment)"):
+        draft.has_ever = True
+    elif scan.take("(?:on )?average|typically|usually"):
+        draft.plan.average = True
+    elif scan.take("empty|deserted|unoccupied|vacant"):
+        draft.set_act(acts.EMPTY)
+    elif scan.take("stationary|motionless"):
+        draft.set_act(acts.STILL)
+    elif scan.take("occupied(?: by)?|in use"):
+        draft.has_ever = True
+        if scan.done or scan.peek(",|at|in|for|between|after|before|during"):
+            clause.subject = clause.subject or Thing("anyone", PERSON)
+    elif scan.take("a second time"):
+        clause.times = None if clause.act is acts.RETURN else Bound(2)
+    elif (
+        draft.has_do and not draft.has_verb and scan.take(r"last(?= $| (?:,|for|more|less|over) )")
+    ):
+        draft.has_verb = True
+    elif scan.take("next(?! to )"):
+        clause.rank = 0
+    else:
+        return _ordinal(draft)
+    return True
+
+
+def _ordinal(draft: Draft) -> bool:
+    """An ordinal is an adverb unless a noun phrase is still to come and no verb follows it."""
+    scan, ordinals = draft.scan, "|".join(ORDINALS)
+    found = scan.take(rf"(?:for )?(?:the )?({ordinals}) time(?: that)?|({ordinals})")
+    if not found:
+        return False
+    word, verbs = scan.word, draft.words.verbs
+    is_verb = word not in verbs.nouns and verbs.starting(scan.ahead())
+    is_adverb = is_verb or word in (*SEEN, "", ",", "empty")
+    if found[2] and not (draft.clause.subject or draft.has_verb or is_adverb):
+        scan.at = found.start()
+        return False
+    draft.clause.rank = ORDINALS[found[1] or found[2]]
+    return True
+
+
+def looks(draft: Draft) -> bool:
+    scan, clause, subject = draft.scan, draft.clause, draft.clause.subject
+    is_person = not subject or bool(subject.noun and subject.noun.is_person)
+    if scan.peek("with") and (clause.act.takes_object or clause.act is acts.WALK):
+        return False
+    traits = take_looks(draft.state) if is_person else []
+    stands_alone = not draft.words.is_content([*scan.ahead(2), "", ""][1])
+    if not traits and subject and stands_alone and is_adjective(scan.word, is_person):
+        traits = adjective_traits([scan.skip()], is_person)
+        traits = [t._replace(kind="guess") if t.kind == "hint" else t for t in traits]
+    if traits:
+        draft.close_relative()
+        draft.add_traits(traits)
+    return bool(traits) or _asked_looks(draft)
+
+
+def _asked_looks(draft: Draft) -> bool:
+    """Take the verb whose object is what the question asks for."""
+    plan, parts = draft.plan, "|".join([*GARMENTS, "hair"])
+    if plan.want not in ("colour", "looks"):
+        return False
+    found = draft.scan.take(
+        rf"wear(?:s|ing)?|wore|worn|ha(?:ve|s|d)(?: on)?|dressed(?: in)?|looks? like|'s ({parts})"
+    )
+    if found:
+        draft.close_relative()
+        plan.aspect = GARMENTS.get(found[1], "hair") if found[1] else plan.aspect
+    return bool(found)
+
+
+def quotation(draft: Draft) -> bool:
+    scan, clause = draft.scan, draft.clause
+    is_spoken = clause.act is acts.SAY and draft.after_verb and draft.plan.want != "said"
+    if is_spoken and scan.take("anything|something"):
+        return True
+    is_spoken |= clause.act is acts.TALK and draft.after_verb and bool(scan.take("about"))
+    start = scan.at
+    written = scan.take(_WRITTEN)
+    # A bare "sign" or "text" is only a noun.
+    if written and not (written[1] or written[2] or scan.peek("§\\d+")):
+        is_noun = not draft.words.is_content(scan.word) and not scan.word.isdigit()
+        if is_noun or draft.words.verbs.starting(scan.ahead()):
+            scan.at, written = start, None
+    if found := scan.take(r"§(\d+)"):
+        quote = draft.state.quotes[int(found[1])]
+    elif written or is_spoken:
+        at = scan.at
+        while not scan.done and not scan.peek(_QUOTE_ENDS):
+            scan.skip()
+        quote = scan.since(at)
+    else:
+        quote = ""
+    if not quote or clause.quote:
+        scan.at = start
+        return False
+    clause.quote, draft.after_verb = quote, False
+    clause.act = acts.SAY if clause.act in (acts.SAY, acts.TALK) else acts.SHOW
+    return True
+
+
+def function_word(draft: Draft) -> bool:
+    scan, clause, word = draft.scan, draft.clause, draft.scan.word
+    if word in ("there", "here", "around") or word in SEEN:
+        if clause.subject and word in ("there", "here", "visible", "seen", "present"):
+            draft.close_relative()
+            draft.has_verb |= draft.is_relative
+    elif word in ("do", "does", "did"):
+        scan.skip()
+        _front_object(draft)
+        return True
+    elif word in ("who", "that", "which") and clause.subject and not draft.has_verb:
+        draft.is_relative = True
+    elif word in ("to", "and") and draft.words.verbs.starting(scan.ahead()[1:]):
+        draft.is_relative |= word == "to" and not draft.has_verb
+    elif word != "," and (word not in AUXILIARIES or word == "'s"):
+        return False
+    scan.skip()
+    return True
+
+
+def _front_object(draft: Draft) -> None:
+    """In "how many people did she meet", the first phrase proves to be the object."""
+    scan, clause, start = draft.scan, draft.clause, draft.scan.at
+    draft.has_do = True
+    is_other = take_setting(draft.state, Clause(), False) or scan.peek("not|we|you|i|it")
+    scan.at = start
+    is_open = clause.subject and not (draft.has_verb or draft.is_relative or draft.outer)
+    if is_open and not is_other and draft.plan.want in ("count", "who"):
+        clause.object, clause.subject, draft.plan.asks_object = clause.subject, None, True
+
+
+def unknown_verb(draft: Draft) -> bool:
+    """Read it as the act that it means or, if it is a participle, as something to be seen."""
+    scan, word = draft.scan, draft.scan.word
+    if not (draft.words.is_content(word) and word.isascii()):
+        return False
+    name = "" if draft.has_verb else draft.words.meanings.act(word)
+    if act := next((each for each in acts.ACTS if each.name == name), None):
+        draft.plan.glosses.append(f"“{scan.skip()}” as {act.name}")
+        draft.set_act(act)
+        return True
+    if word.endswith("ing") and len(word) > 5 and (said := take_description(draft.state)):
+        draft.add_traits([Trait("guess", said, "around")])
+        return True
+    return False

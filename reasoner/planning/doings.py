@@ -1,0 +1,194 @@
+"""Find what tracked people and things do, and take a second opinion before finding nothing."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memory_schema.facts import Sighting
+from memory_schema.wording import counted, with_article
+from reasoner.language import acts
+from reasoner.language.lexicon import GROUNDS, PERSON, Noun
+from reasoner.language.plans import Clause, Thing, Trait
+from reasoner.looks.encoding import POSSIBLE, SURE
+from reasoner.planning import conditions, scenes
+from reasoner.planning.findings import EVEN, Findings, Found, Stuck, entities, in_order, scores_of
+from reasoner.planning.period import Period
+from reasoner.planning.referring import refer
+from reasoner.planning.sources import Sources, is_of_stays
+
+if TYPE_CHECKING:
+    from reasoner.planning.solving import Solver
+
+# Labels that the detector gives in place of one another.
+_CONFUSED = [
+    {"car", "truck"}, {"truck", "bus"}, {"bicycle", "motorcycle"}, {"cat", "dog"},
+    {"backpack", "handbag"}, {"chair", "couch"},
+]  # fmt: skip
+# Two who stay near each other this long may be walking too slowly for the picture to show it.
+_COMPANY_S = 3.0
+# Up to this many entities are judged on all their stays, and not only on those asked about.
+_FEW = 100
+
+
+def _is_plain(clause: Clause, subject: Thing) -> bool:
+    """Say whether the store alone can find the clause's occasions."""
+    narrowed = (
+        subject.traits, subject.clauses, subject.rank is not None, clause.or_acts, clause.object,
+        clause.traits, clause.beside, clause.negated, clause.zone, clause.ground, clause.anchors,
+        clause.lasting_s, clause.times, clause.views, clause.alone, clause.at_once,
+        clause.throughout, clause.extreme in ("most", "fewest"), clause.act is acts.RETURN,
+    )  # fmt: skip
+    return is_of_stays(clause.act) and not any(narrowed)
+
+
+class Doings:
+    def __init__(
+        self, solver: "Solver", clause: Clause, subject: Thing, noun: Noun, period: Period
+    ) -> None:
+        self._solver, self._snapshot, self._period = solver, solver.snapshot, period
+        self._clause, self._subject, self._noun = clause, subject, noun
+        self._findings = Findings(period, blind=clause.act.blind)
+        self._meant = refer(solver, subject, self._findings)
+        self._sources = Sources(solver.snapshot, period, noun.labels, self._meant)
+
+    def find(self, limit: int | None) -> Findings:
+        clause, findings, meant = self._clause, self._findings, self._meant
+        if clause.act is acts.EMPTY:
+            if meant is not None or not self._noun.is_person:
+                raise Stuck("unsure", "I can tell only whether a view is empty of people")
+            findings.found = self._sources.empty()
+            return findings
+        found = self._occasions(limit)
+        number = counted(len(found), clause.act.occasion) + " or more" * findings.more
+        self._solver.step(f"Found {number} of {with_article(self._noun.singular)}.")
+        findings.ground = findings.ground if is_of_stays(clause.act) else "actions"
+        found = found or self._second_opinion()
+        if meant:
+            found = [each.doubted(meant.get(each.entity, EVEN)) for each in found]
+        traits = [*(self._subject.traits if meant is None else ()), *clause.traits]
+        found = self._fitted(self._narrowed(found), self._noun, traits)
+        findings.found = [each for each in found if not (each.stay and each.stay.lifeless)]
+        findings.lifeless = [f for f in found if f.stay and f.stay.lifeless and f.score >= SURE]
+        return findings
+
+    def _occasions(self, limit: int | None) -> list[Found]:
+        clause, sources = self._clause, self._sources
+        if limit and _is_plain(clause, self._subject) and self._period.is_exact:
+            by_time = "{at} DESC" if (clause.rank or 0) < 0 else "{at}"
+            order = {"longest": "from_s - to_s", "shortest": "to_s - from_s"}.get(clause.extreme)
+            limit += 4 * abs(clause.rank or 0)
+            found = sources.stays(clause.act, limit, order or by_time)
+            self._findings.more = len(found) == limit
+            return found
+        every = clause.act, *clause.or_acts
+        if not self._noun.is_person and not all(map(is_of_stays, every)):
+            # Of animals and things it is recorded only whether they move.
+            every = tuple(acts.MOVE if act is acts.WALK else act for act in every)
+            if any(act is not acts.MOVE and not act.relation for act in every):
+                self._findings.blind = "that is recognised only in people"
+        if clause.zone and all(map(is_of_stays, every)):
+            return in_order(f for act in every for f in sources.in_zone(clause.zone, act))
+        found = in_order(each for act in every for each in sources.of(act))
+        if clause.zone:
+            return conditions.during(found, sources.triples("in_zone", [clause.zone]))
+        return found
+
+    def _second_opinion(self) -> list[Found]:
+        act, sources = self._clause.act, self._sources
+        if act is acts.WALK_WITH:
+            near = [f for f in sources.triples("near", mutual=True) if f.stay and f.stay.moved]
+            moving = set(entities(near))
+            close = (f for f in near if f.until_s - f.at_s >= _COMPANY_S and moving >= {*f.others})
+            return [each.doubted(EVEN) for each in close]
+        if (
+            act.states in (("sitting",), ("lying",))
+            and self._noun.is_person
+            and self._solver.looks.spaces
+        ):
+            posture = Trait("choice", f"a person {act.states[0]}")
+            found = self._fitted(sources.stays(), self._noun, [posture])
+            return [each.doubted(EVEN) for each in found if each.score >= SURE]
+        if self._meant is None and not self._noun.is_person and is_of_stays(act):
+            return self._mislabelled() or self._in_pictures()
+        return []
+
+    def _mislabelled(self) -> list[Found]:
+        own, found = set(self._noun.labels), []
+        if len(own) == 1 and self._solver.looks.spaces:
+            [label] = own
+            for other in sorted(set().union(*(pair for pair in _CONFUSED if pair & own)) - own):
+                stays = Sources(self._snapshot, self._period, [other]).of(self._clause.act)
+                trait = Trait("choice", with_article(label), values=(with_article(other),))
+                fitting = self._fitted(stays, Noun(other, (other,)), [trait])
+                found += [each for each in fitting if each.score > EVEN]
+        return in_order(found)
+
+    def _in_pictures(self) -> list[Found]:
+        """A kind of thing that was never detected may still show in whole views."""
+        noun, looks, findings = self._noun, self._solver.looks, self._findings
+        where = "n.label IN $labels AND n.camera IN $cameras"
+        values = {"labels": [*noun.labels], "cameras": [c.name for c in self._period.cameras]}
+        if not looks.spaces or self._snapshot.first(Sighting, where, **values):
+            return []
+        self._solver.step(f"Compared whole pictures with “{noun.singular}”.")
+        seen = scenes.sights(self._snapshot, looks, self._period, noun.singular, closely=False)
+        if found := [each for each in seen.found if each.score >= scenes.LIKELY]:
+            findings.ground, findings.blind = "pictures", f"the detector missed the {noun.singular}"
+        return found if self._clause.act is acts.PRESENT else [f.doubted(EVEN) for f in found]
+
+    def _narrowed(self, found: list[Found]) -> list[Found]:
+        clause, findings = self._clause, self._findings
+        if found and clause.object:
+            found = conditions.toward(found, self._objects(clause.object, found))
+        if found and clause.beside and clause.beside.noun:
+            found = self._beside(found, clause.beside, clause.beside.noun)
+        if found and clause.ground:
+            findings.blind = findings.blind or "the ground is labelled only coarsely"
+            on_it = self._sources.triples("in_region", GROUNDS[clause.ground].split())
+            found = conditions.during(found, on_it, otherwise=EVEN)
+        if found and clause.alone:
+            everyone = Sources(self._snapshot, self._period, PERSON.labels).stays()
+            found = conditions.alone(found, everyone)
+        return [each for each in found if each.score >= POSSIBLE]
+
+    def _beside(self, found: list[Found], thing: Thing, noun: Noun) -> list[Found]:
+        if not Sources(self._snapshot, self._period, noun.labels).stays(limit=1):
+            if not thing.is_one or noun.is_person:
+                return []
+            # The question says that the thing is there, so the detector has missed it.
+            guess = Trait("guess", f"next to {with_article(noun.singular)}", "around")
+            return self._fitted(found, self._noun, [guess])
+        near = self._sources.triples("near", mutual=True)
+        near = conditions.toward(near, self._objects(thing, near))
+        # Nothing is recorded between two things that never move.
+        return conditions.during(found, near, otherwise=0.0 if self._noun.is_person else EVEN)
+
+    def _objects(self, thing: Thing, found: list[Found]) -> dict[str, float]:
+        """Return how well those to whom things were done fit a noun phrase."""
+        assert thing.noun
+        if (meant := refer(self._solver, thing, self._findings)) is not None:
+            return meant
+        others = {id for each in found for id in each.others}
+        stays = Sources(self._snapshot, self._period, thing.noun.labels, others).stays()
+        return scores_of(self._fitted(stays, thing.noun, thing.traits))
+
+    def _fitted(self, found: list[Found], noun: Noun, traits: Sequence[Trait]) -> list[Found]:
+        if not (found and traits):
+            return found
+        stays = list({each.stay.id: each.stay for each in found if each.stay}.values())
+        is_lasting = all(trait.kind in ("choice", "colour", "garment", "hint") for trait in traits)
+        if is_lasting and 0 < len(stays) <= _FEW and len(self._snapshot.cameras) > 1:
+            values = {"ids": entities(found)}
+            others = self._snapshot.some(Sighting, "n.entity IN $ids", "", 5 * _FEW, values)
+            stays = list({stay.id: stay for stay in (*stays, *others)}.values())
+        fits = self._solver.looks.fit(stays, noun, traits)
+        said = "; ".join(trait.words for trait in traits)
+        self._solver.step(f"Compared the looks of {len(fits)} with: {said}.")
+        if self._findings.ground == "tracks":
+            self._findings.ground = "looks"
+        fitted = (
+            each._replace(closeness=each.closeness + fit.closeness).doubted(fit.score)
+            if (fit := fits.get(each.entity))
+            else each.doubted(EVEN)
+            for each in found
+        )
+        return [each for each in fitted if each.score >= POSSIBLE]
