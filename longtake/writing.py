@@ -105,6 +105,8 @@ def changing(
     """Hold an existing memory, with whatever a killed run left undone published first."""
     folder.manifest()
     with open_workspace(folder, flags, progress) as workspace:
+        if reason := workspace.ledger.notes.get(SWEEP):
+            log.info("An earlier `%s` was interrupted after its commit; finishing it.", reason)
         catch_up(workspace)
         yield workspace
 

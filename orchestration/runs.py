@@ -35,6 +35,8 @@ def tidy_runs(instance: dg.DagsterInstance, own: str, keep: int) -> None:
 
 def purge_questions(folder: MemoryFolder) -> None:
     """Runs of the reasoner job hold questions and answers. No byte of them must be left."""
+    if not folder.dagster_home.exists():
+        return
     with instance_of(folder) as instance:
         _delete(instance, instance.get_run_ids(dg.RunsFilter(job_name="reasoner")))
     history = folder.dagster_home / "history"

@@ -26,6 +26,7 @@ START_DEADLINE_S = 180
 class Server(NamedTuple):
     url: str
     password: str
+    pid: int = 0
 
 
 def missing_tools() -> list[str]:
@@ -99,7 +100,7 @@ def neo4j_server(home: Path, port: int | None = None, password: str = "") -> Ite
         process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
     try:
         _await_login(process, server, log)
-        yield server
+        yield server._replace(pid=process.pid)
     finally:
         process.terminate()
         process.wait()

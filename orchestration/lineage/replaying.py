@@ -34,7 +34,8 @@ def chosen(snapshot: Snapshot, id: str | None) -> list[StoredAnswer]:
         for each in answers
         if not each.llm
         and each.version >= since
-        and at_version(snapshot, each.version).version.code == code_version()
+        and (version := versions.get(each.version))
+        and version.code == code_version()
     )
     return list(islice(repeatable, _NEWEST))
 
