@@ -90,9 +90,11 @@ class ModelSenses:
         return text_encoder(space)
 
     def embed_sentences(self, space: str, texts: Sequence[str]) -> list[np.ndarray]:
+        self._snapshot.release()
         return sentence_encoder(space).embed(texts)
 
     def embed_photo(self, photo: Photo) -> dict[str, Sequence[np.ndarray]]:
+        self._snapshot.release()
         if isinstance(photo, bytes):
             with NamedTemporaryFile() as file:
                 file.write(photo)
@@ -111,6 +113,7 @@ class ModelSenses:
         return np.array(model.embed([model.prepare(rgb, True) for rgb in pictures]))
 
     def frames(self, span: Span, times_s: Sequence[float]) -> list[np.ndarray]:
+        self._snapshot.release()
         if span.source != "present":
             raise LongtakeError(f"The footage cited from {span.file} is {span.source}.")
         for mask in self._snapshot.ledger.masks.of(span.recording):
@@ -124,6 +127,7 @@ class ModelSenses:
         return Paths(self._snapshot).of(stay, window)
 
     def look(self, pictures: Sequence[np.ndarray], question: str) -> str:
+        self._snapshot.release()
         settings = self._settings
         if not settings.vision:
             if settings.captioner == OFF:

@@ -34,7 +34,7 @@ class Match(Span):
     score: float
     kind: Literal["track", "keyframe", "speech", "text", "caption", "event"]
     description: str
-    # What matched: looks, words, meaning, and graph where other matches lie close by.
+    # What matched: looks, words, meaning, plan, and graph where other matches lie close by.
     matched_by: list[str] = []
     entity: str | None = None
 

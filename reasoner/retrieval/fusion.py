@@ -1,23 +1,23 @@
 """Put the scores of looks, words and meaning together."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from memory_schema.facts import Caption, Chapter, Entity, Event, Fact, Keyframe, Sighting, Timed
+from memory_schema.facts import Caption, Chapter, Event, Keyframe, Sighting, Timed
 from memory_schema.terms import needed_terms, stems
-from reasoner.layers.norms import sense
-from reasoner.listing import event_kinds
 from reasoner.looks.searching import by_looks, by_photo
-from reasoner.results import Match
+from reasoner.planning.verdicts import Verdict
+from reasoner.results import Match, Span
 from reasoner.retrieval.nodes import id_of, kind_of, look_up, words_of
+from reasoner.retrieval.queries import Query
 from reasoner.retrieval.spreading import depth_for, spread
 from reasoner.retrieval.words import WORDED, by_meaning, by_words, is_phrase_in
 from reasoner.tools.context import Context, Photo
 from reasoner.tools.scope import Scope
 
-# The least scores of a lead, of a match by meaning, and of a match that has every word.
-_LEAD, _MEANT, _WHOLE = 0.2, 0.5, 0.9
+# The least scores of a lead, a match by meaning, a close one, and a match that has every word.
+_LEAD, _MEANT, _CLOSE, _WHOLE = 0.2, 0.5, 0.7, 0.9
 # What a match of words is worth. A caption is a model's claim, and a rule's words are few.
 _TRUST = {"caption": 0.6, "event": 0.8, "macro_event": 0.6, "super_event": 0.5, "day": 0.4}
 _SEEDS = 12
@@ -25,7 +25,6 @@ _SPARE = 4
 # The most of a match's shortfall that its neighbours can make up, and the most that a node can
 # score for its neighbours alone.
 _BOOST, _REACHED = 0.3, 0.6
-_ASKED_FOR = 4.0
 _MOST_IN_WINDOW = 5000
 
 
@@ -37,21 +36,27 @@ class Hit(NamedTuple):
 
 def search(context: Context, text: str, limit: int) -> list[Match]:
     """Return moments that match. None is listed for being near a match, or for half the words."""
-    spare, snapshot = _SPARE * limit, context.snapshot
-    meant = by_meaning(context, text, spare, label=["speech", "text"])
-    looks = by_looks(context, text, limit)
-    with snapshot.reading():
-        words = by_words(context, text, spare, Scope(), ("speech", "text", "caption", "event"))
+    spare = _SPARE * limit
+    with context.snapshot.reading():
+        meant = by_meaning(context, text, spare, label=["speech", "text"])
+        query = Query(context, text)
+        planned = query.carried_out()
+        looks = {} if planned or query.is_placed else by_looks(context, text, limit)
+        kinds = ["speech", "text", *([] if query.is_placed else ["caption", "event"])]
+        words = by_words(context, text, spare, Scope(), kinds)
+        # "At one in the morning" is close in meaning to any talk of mornings.
+        least = _CLOSE if planned or query.is_placed else _MEANT
         channels = {
             "looks": looks,
+            "plan": _planned(planned, limit),
             "words": {id: score for id, score in words.items() if score > _WHOLE},
-            "meaning": {id: score for id, score in meant.items() if score >= _MEANT},
+            "meaning": {id: score for id, score in meant.items() if score >= least},
         }
         hits = _meant_as_said(context, text, _fused(context, channels))
         # Matches of one kind tell nothing more about each other.
         if len({kind_of(hit.fact) for hit in hits} - {"keyframe"}) > 1:
-            hits = _spread(context, text, hits, 1, add_reached=False)
-        return _matches(context, hits[:limit])
+            hits = _spread(context, query, hits, 1, add_reached=False)
+        return _matches(context, hits[:limit], planned.evidence if planned else ())
 
 
 def search_by_photo(context: Context, photo: Photo, limit: int) -> list[Match]:
@@ -63,17 +68,19 @@ def search_by_photo(context: Context, photo: Photo, limit: int) -> list[Match]:
 def leads(context: Context, text: str, limit: int, scope: Scope) -> list[Hit]:
     """Return nodes of any kind for a reader who will judge them: partial and near matches too."""
     ablations, one_of = context.ablations, _narrowed(context, scope)
-    channels = {
-        "looks": by_looks(context, text, limit, **one_of),
-        "meaning": by_meaning(context, text, limit, **one_of),
-    }
     with context.snapshot.reading():
-        if "vectors_only" not in ablations:
+        channels = {"meaning": by_meaning(context, text, limit, **one_of), "looks": {}}
+        query, is_plain = Query(context, text), "vectors_only" in ablations
+        for description in [text] if is_plain else query.descriptions():
+            channels["looks"] |= by_looks(context, description, limit // 2, **one_of)
+        if not is_plain:
             channels["words"] = by_words(context, text, limit, scope, WORDED)
-        hits = _fused(context, channels)
-        if not ablations & {"no_graph", "search_only", "vectors_only"}:
-            hits = _spread(context, text, hits, depth_for(text), add_reached=True)
-    hidden = hidden_kinds(context)
+        if ablations & {"no_graph", "search_only", "vectors_only"}:
+            hits = _fused(context, channels)
+        else:
+            hits = _fused(context, channels | {"plan": _planned(query.carried_out(), limit)})
+            hits = _spread(context, query, hits, depth_for(text), add_reached=True)
+    hidden = _hidden_kinds(context)
     return [
         hit
         for hit in hits
@@ -91,7 +98,7 @@ def said_or_shown(
         return [hit for hit in _fused(context, channels) if scope.holds(hit.fact)][:limit]
 
 
-def hidden_kinds(context: Context) -> set[str]:
+def _hidden_kinds(context: Context) -> set[str]:
     tree = {"super_event", "day", "root"} if "no_hierarchy" in context.ablations else set()
     graph = {"entity", "element", "event"} if "no_graph" in context.ablations else set()
     return tree | graph
@@ -116,6 +123,10 @@ def _narrowed(context: Context, scope: Scope) -> dict[str, list[str]]:
     return {"subject": ids} if len(ids) <= _MOST_IN_WINDOW else {"camera": scope.cameras}
 
 
+def _planned(verdict: Verdict | None, limit: int) -> dict[str, float]:
+    return {span.fact: verdict.confidence for span in verdict.evidence[:limit]} if verdict else {}
+
+
 def _in_order(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda h: (-h.score, getattr(h.fact, "from_s", 0), h.fact.id))
 
@@ -126,15 +137,19 @@ def _fused(context: Context, channels: dict[str, dict[str, float]]) -> list[Hit]
     hits = []
     for id, fact in look_up(context.snapshot, ids).items():
         own = {name: scores[id] for name, scores in channels.items() if scores.get(id, 0) >= _LEAD}
-        seen = own.pop("looks", 0)
-        said = (1 - math.prod(1 - s for s in own.values())) * _TRUST.get(kind_of(fact), 1)
-        hits.append(Hit(fact, 1 - (1 - seen) * (1 - said), [*["looks"] * bool(seen), *own]))
-    return _in_order(hits)
+        said = _any_of(own.get("words", 0), own.get("meaning", 0)) * _TRUST.get(kind_of(fact), 1)
+        hits.append(Hit(fact, _any_of(said, own.get("looks", 0), own.get("plan", 0)), [*own]))
+    # A track and its sighting are one node under two ids.
+    return _in_order({id_of(hit.fact): hit for hit in reversed(_in_order(hits))}.values())
+
+
+def _any_of(*chances: float) -> float:
+    return 1 - math.prod(1 - chance for chance in chances)
 
 
 def _meant_as_said(context: Context, text: str, hits: list[Hit]) -> list[Hit]:
     """Drop captions whose words are only scattered about, and events that only name their cast."""
-    events = [h.fact for h in hits if kind_of(h.fact) == "event" and "looks" not in h.by]
+    events = [h.fact for h in hits if kind_of(h.fact) == "event" and h.by == ["words"]]
     cast = look_up(context.snapshot, {track for event in events for track in event.tracks})
 
     def holds(hit: Hit) -> bool:
@@ -148,26 +163,8 @@ def _meant_as_said(context: Context, text: str, hits: list[Hit]) -> list[Hit]:
     return list(filter(holds, hits))
 
 
-def _bias(context: Context, text: str) -> Callable[[Fact], float]:
-    """Prune by common sense: a conversation is between people, so no walk to it crosses a chair."""
-    asked, known = stems(text), sense(context.snapshot)
-    kinds = {
-        kind for kind in event_kinds(context.snapshot) if stems(kind.replace("_", " ")) <= asked
-    }
-    parties = [known.objects(kind, "between") for kind in kinds]
-    allowed = set().union(*parties) if all(parties) else set()
-
-    def bias(fact: Fact) -> float:
-        if isinstance(fact, Sighting | Entity):
-            is_party = not allowed or allowed & known.kinds(fact.label)
-            return float(bool(is_party) and not getattr(fact, "lifeless", False))
-        return _ASKED_FOR if isinstance(fact, Event) and fact.kind in kinds else 1.0
-
-    return bias
-
-
 def _spread(
-    context: Context, text: str, hits: list[Hit], depth: int, add_reached: bool
+    context: Context, query: Query, hits: list[Hit], depth: int, add_reached: bool
 ) -> list[Hit]:
     by_id = {id_of(hit.fact): hit for hit in hits}
     # A chapter that merely has the words would flood the walk with all that it holds.
@@ -176,7 +173,7 @@ def _spread(
         return hits
     without = ["HAS_MACRO_EVENT"] if "no_hierarchy" in context.ablations or depth < 3 else []
     facts = {id: hit.fact for id, hit in by_id.items()}
-    reached = spread(context.snapshot, seeds, facts, depth, _bias(context, text), without)
+    reached = spread(context.snapshot, seeds, facts, depth, query.bias(), without)
     top, best = max(each.rank for each in reached.values()), max(seeds.values())
     for id, each in reached.items():
         support = min(2 * each.from_others / top, 1)
@@ -188,13 +185,15 @@ def _spread(
     return _in_order(by_id.values())
 
 
-def _matches(context: Context, hits: list[Hit]) -> list[Match]:
+def _matches(context: Context, hits: list[Hit], cited: Iterable[Span] = ()) -> list[Match]:
+    """The planner may cite a part of a fact, such as the end of a stay."""
+    parts = {span.fact: vars(span) for span in cited}
     return [
         Match.model_validate(
-            context.citer.fields(hit.fact)
+            (parts.get(hit.fact.id) or context.citer.fields(hit.fact))
             | {
                 "score": round(hit.score, 3),
-                "kind": kind_of(hit.fact),
+                "kind": kind_of(hit.fact).replace("triple", "event"),
                 "description": words_of(hit.fact),
                 "entity": getattr(hit.fact, "entity", None),
                 "matched_by": hit.by,

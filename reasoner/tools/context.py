@@ -25,7 +25,7 @@ Ablation = Literal["no_hierarchy", "no_graph", "search_only", "vectors_only", "w
 
 
 class Senses(Protocol):
-    """The models and decoders, handed in from above. Never call one while the stores are held."""
+    """The models and decoders, handed in from above. Slow work lets go of the stores."""
 
     def encoder(self, space: str) -> "TextEncoder": ...
 

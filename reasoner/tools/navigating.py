@@ -26,7 +26,7 @@ from reasoner.layers.story import children_of, node_of
 from reasoner.layers.subgraph import GraphEdge, GraphNode, revised, subgraph
 from reasoner.retrieval.nodes import Link, id_of, links, look_up, words_of
 from reasoner.tools.context import Context
-from reasoner.tools.registry import Rows, Unfetched, model_free
+from reasoner.tools.registry import Rows, Unfetched
 from reasoner.tools.rows import Node, TimedNode, node_row
 from reasoner.tools.scope import CameraName, Moment, Scope, scope_of
 
@@ -204,7 +204,7 @@ def _stated(context: Context, fact: Any) -> list[Link]:
     return sorted(surest.values())
 
 
-TOOLS = model_free(
+TOOLS = (
     get_video_summary, get_super_events, get_macro_events, get_subgraph, search_by_time,
     get_relations,
 )  # fmt: skip

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar
@@ -61,15 +60,6 @@ class Page(Result):
     items: list[SerializeAsAny[Result]]
 
 
-_MODEL_FREE: set[object] = set()
-
-
-def model_free(*functions: Callable[..., Rows[Any]]) -> tuple[Callable[..., Rows[Any]], ...]:
-    """Declare tools that run no model. The stores are then opened once for the whole call."""
-    _MODEL_FREE.update(functions)
-    return functions
-
-
 @dataclass(frozen=True)
 class Tool:
     """Wraps `function(context, **arguments) -> Rows`. Its docstring is what a model reads."""
@@ -103,10 +93,9 @@ class Tool:
             raise UsageError(f"{self.name}: {problems}. It takes {takes}.") from None
         offset = given.pop("offset")
         end = offset + given.pop("limit")
-        with context.snapshot.reading() if self.function in _MODEL_FREE else nullcontext():
+        with context.snapshot.reading():
             rows = self.function(context, **given)
-            with context.snapshot.reading():
-                items = [rows.show(item) for item in rows.items[offset:end]]
+            items = [rows.show(item) for item in rows.items[offset:end]]
         return Page(
             version=context.snapshot.version.version,
             summary=dict(rows.summary),
