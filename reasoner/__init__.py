@@ -14,9 +14,9 @@ from reasoner.tools.context import Ablation, Context, OnStep, Photo, Senses
 from reasoner.tools.registry import MAX_TEXT_CHARACTERS, Page
 
 _SOURCE_NOTES = {
-    "expired": " A cited file has since been overwritten.",
-    "gone": " A cited file is gone.",
-    "offline": " The archive of a cited file is offline.",
+    "expired": (" A cited file has since been overwritten.", "所引用的文件已被覆盖。"),
+    "gone": (" A cited file is gone.", "所引用的文件已不存在。"),
+    "offline": (" The archive of a cited file is offline.", "所引用文件的存档已离线。"),
 }
 
 
@@ -54,7 +54,8 @@ def _with_model(context: Context, question: str, choices: list[str]) -> dict[str
 
 def _answer(context: Context, question: str, choices: list[str], found: dict[str, Any]) -> Answer:
     states = {span.source for span in found["evidence"]}
-    notes = "".join(note for state, note in _SOURCE_NOTES.items() if state in states)
+    in_chinese = found["text"].endswith(("。", "！"))
+    notes = "".join(note[in_chinese] for state, note in _SOURCE_NOTES.items() if state in states)
     facts = [*(span.fact for span in found["evidence"]), *found.get("facts", [])]
     version = context.snapshot.version.version
     return Answer(

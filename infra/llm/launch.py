@@ -4,6 +4,7 @@ Use it from the tests, or by hand: `python -m infra.llm.launch [--model HUB_NAME
 """
 
 import argparse
+import os
 import shutil
 import signal
 import subprocess
@@ -60,7 +61,7 @@ def _is_ready(port: int) -> bool:
 
 
 @contextmanager
-def llm_server(model: str = SMALLEST, port: int | None = None, threads: int = 2) -> Iterator[str]:
+def llm_server(model: str = SMALLEST, port: int | None = None, threads: int = 1) -> Iterator[str]:
     """Yield the URL to give as `llm` or `vision`."""
     port = port or free_port()
     command = [
@@ -69,7 +70,9 @@ def llm_server(model: str = SMALLEST, port: int | None = None, threads: int = 2)
         *("--ctx-size", "8192", "--parallel", "1", "--no-warmup", "--no-webui", "--offline"),
     ]
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+        # Threads that spin while they wait for each other all but stop it on a busy machine.
+        patient = os.environ | {"OMP_WAIT_POLICY": "passive", "KMP_BLOCKTIME": "0"}
+        process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT, env=patient)
         try:
             deadline = time.monotonic() + START_DEADLINE_S
             while not _is_ready(port):

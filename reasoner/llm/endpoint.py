@@ -78,7 +78,7 @@ def connect(endpoint: Endpoint, folder: Path, purpose: str, timeout_s: float = 1
 
 def ask_model(
     model: Model,
-    prompt: Sequence[str | BinaryContent],
+    prompt: str | Sequence[str | BinaryContent],
     output: OutputSpec[OutputT],
     instructions: str | None = None,
     max_tokens: int = 1000,
@@ -91,14 +91,15 @@ def ask_model(
     async def run() -> AgentRunResult[OutputT]:
         async with agent:
             settings = ModelSettings(max_tokens=max_tokens, temperature=0)
-            return await agent.run(list(prompt), model_settings=settings, usage=usage)
+            return await agent.run(prompt, model_settings=settings, usage=usage)
 
     try:
         # In a thread, for the caller may have an event loop running, as a notebook has.
         with start_blocking_portal() as portal:
             return portal.call(run)
     except exceptions.UnexpectedModelBehavior as error:
-        raise BadReply(f"Unusable reply: {first_line(error.__cause__ or error)}") from None
+        cause = " ".join(str(error.__cause__ or error).split())[:300]
+        raise BadReply(f"Unusable reply: {cause}") from None
 
 
 def jpeg(rgb: np.ndarray, longest_px: int = 768) -> BinaryContent:
@@ -185,6 +186,8 @@ class _Logged(WrapperModel):
             cure = "check the model's name, and that the URL ends in /v1"
         elif isinstance(error, exceptions.ModelContextWindowExceededError):
             kind, cure = TooLong, "lower llm_round_tokens, or give the server a longer context"
+        elif isinstance(error, exceptions.ModelTimeoutError | exceptions.ModelRequestTimeout):
+            cure = "if it is just slow, raise llm_timeout_s"
         elif isinstance(error, exceptions.ModelRateLimitError):
             cure = "try again later"
         elif getattr(error, "status_code", None) in (400, 422):
