@@ -12,6 +12,8 @@ os.environ.update(
     YOLO_AUTOINSTALL="false",
     YOLO_VERBOSE="false",
 )
+# Threads that spin while they wait for each other all but stop torch on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
