@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
@@ -25,7 +26,7 @@ LONGTAKE = [sys.executable, "-m", "longtake"]
 USERS, THINK_S, LONGEST_S = 20, 1.0, 600
 WIDTHS_S = {"month": None, "day": 86400, "minute": 60}
 QUESTIONS = (
-    "How many people came in at the gate on 2026-05-12?",
+    "How many people came in at the gate on 2026-05-06?",
     "When was a truck last seen?",
     "Did anyone fall?",
 )
@@ -34,7 +35,8 @@ QUESTIONS = (
 def report(name, times_s):
     print(
         f"{name:<28}{len(times_s):>5} times   median {np.median(times_s):.2f} s   "
-        f"slowest {max(times_s):.2f} s"
+        f"slowest {max(times_s):.2f} s",
+        flush=True,
     )
 
 
@@ -54,7 +56,9 @@ def time_page(link, scene, rounds):
                 page.close()
 
             page = browser.new_page()
-            asked = {"q": f"How many people came in on 2026-05-{rng.randint(6, 30):02}?"}
+            asked = {
+                "q": f"How many people came in on {datetime.fromtimestamp(from_s, UTC).date()}?"
+            }
             page.goto(str(link.copy_merge_params(asked)))
             card = page.locator(".card").nth(rng.randrange(4))
             card.wait_for()
