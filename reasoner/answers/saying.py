@@ -22,7 +22,7 @@ def claim(clause: Clause) -> str:
         return f"the view was empty {clause.when.phrase}".strip()
     if clause.quote:
         return f"“{clause.quote}” {clause.act.past} {clause.when.phrase}".strip()
-    verb = " or ".join(act.past for act in (clause.act, *clause.or_acts))
+    verb = " or ".join(dict.fromkeys(act.past for act in (clause.act, *clause.or_acts)))
     verb = "was" if clause.traits and clause.act is acts.PRESENT else verb
     verb = verb.replace("was", "were") if clause.subject and clause.subject.plural else verb
     if clause.negated:

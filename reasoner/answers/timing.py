@@ -30,7 +30,11 @@ def foremost(case: Case, findings: Findings) -> list[Found]:
         return sorted((f for f in every if f.score >= SURE), key=lambda each: -each.closeness)
     every = every[::-1] if relation == "before" else every
     if every and every[0].score < SURE and findings.sure:
-        raise Stuck("unsure", "a doubtful match may come nearer in time", every)
+        raise Stuck(
+            "unsure",
+            "a doubtful match comes nearer in time, or what it is set beside happened more than once",
+            every,
+        )
     return [each for each in every if each.score >= SURE]
 
 

@@ -115,7 +115,7 @@ ACTS = (
     Act("bend", "bent down", "bend", "bend, bend down, bend over, crouch, crouch down, stoop",
         states=("bending",), blind="a brief stoop is often missed"),
     Act("fall", "fell", "fall",
-        "fall, fall down, fall over, collapse, trip, trip over, slip, tumble, faint, take a fall",
+        "fall, fall down, fall over, collapse, stumble, trip, trip over, slip, tumble, faint, take a fall",
         "fall", events=("fall",), instant=True),
     Act("fight", "fought", "fight", "fight, brawl, attack, punch, hit, scuffle, assault, wrestle",
         "fight, brawl, violence, altercation, scuffle, assault, attack", events=("fight",),
@@ -147,10 +147,10 @@ _IRREGULAR = {
     base: past
     for base, *past in map(
         str.split,
-        """come came, become became, go went gone goes, get got gotten, drive drove driven, ride rode,
-       
-        leave left, spend spent, stick stuck, hang hung, stand stood, rise rose risen, hold held,
-        bring brought, forget forgot forgotten, speak spoke spoken, say said, run ran, sit sat,
+        """come came, become became, go went gone goes, get got gotten, drive drove driven,
+        ride rode, leave left, spend spent, stick stuck, hang hung, stand stood, rise rose risen,
+        hold held, bring brought, forget forgot forgotten, speak spoke spoken, say said,
+        run ran, sit sat,
         take took taken, lie lay lain lying, lay laid, bend bent, fall fell fallen, fight fought,
         meet met, give gave given, flee fled fleeing, break broke broken, show shown""".split(","),
     )

@@ -103,7 +103,10 @@ class When:
             if to_s < extent[0] or from_s > extent[1]:
                 continue
             # "After 3pm" with no day runs to the end of the footage, and no further.
-            if not self.day and not self.is_point:
+            # Nor does "at night" ask about the night before a long archive begins.
+            if not self.day and extent[1] - extent[0] >= DAY_S:
+                from_s, to_s = max(from_s, extent[0]), min(to_s, extent[1])
+            elif not self.day and not self.is_point:
                 from_s = from_s if self.start else max(from_s, extent[0])
                 to_s = to_s if self.end else min(to_s, extent[1])
             windows.append((from_s, min(to_s, max(now_s, extent[1]))))

@@ -28,6 +28,8 @@ class Period:
     windows: dict[tuple[str, str], list[Interval]] = field(default_factory=dict)
     watched: list[tuple[Camera, Interval]] = field(default_factory=list)
     missing_s: float = 0.0
+    # Times outside these are not worth reading, as when they precede what must come first.
+    bounds: Interval | None = None
 
     def holds(self, fact: Timed, start_s: float, end_s: float) -> bool:
         for camera in (fact.camera, *getattr(fact, "cameras", ())):
@@ -65,7 +67,10 @@ class Period:
                 )
                 term += f" AND n.timeline = $timeline{n} AND ({during})"
             terms.append(f"({term})")
-        return f"({' OR '.join(terms) or 'false'})", values
+        where = f"({' OR '.join(terms) or 'false'})"
+        if self.bounds:
+            where += f" AND n.{end} >= {self.bounds[0]:.4f} AND n.{start} <= {self.bounds[1]:.4f}"
+        return where, values
 
     @property
     def is_exact(self) -> bool:

@@ -22,6 +22,8 @@ from reasoner.tools.context import Context
 
 # A view is taken for a kind of place that trails the likeliest kind by less than this.
 _LIKE_PLACE = -1.5
+_ONE_HAPPENING_S = 30.0
+_NEVER_S = 1e12
 
 Cameras = Sequence[Camera] | None
 
@@ -31,6 +33,7 @@ class Solver:
         self.context, self.snapshot = context, context.snapshot
         self.looks, self.covered = Looks(context), Covered(context.snapshot)
         self._told: set[str] = set()
+        self._known: dict[tuple[str, str, bool], Findings] = {}
 
     def step(self, said: str) -> None:
         if said not in self._told:
@@ -82,7 +85,9 @@ class Solver:
         if clause.act in (acts.SHOW, acts.SAY):
             findings = self._words(clause, period)
         elif subject.noun:
-            findings = Doings(self, clause, subject, subject.noun, period).find(limit)
+            bare, is_narrow = self._narrow(clause, period)
+            own = bare if is_narrow and is_choosing else clause
+            findings = Doings(self, own, subject, subject.noun, period).find(limit)
         else:
             findings = self._sights(clause, subject.words, period)
         if clause.place and period.cameras != [*(clause.cameras or among or self.snapshot.cameras)]:
@@ -95,6 +100,34 @@ class Solver:
         if clause.rank is not None or clause.extreme in ("longest", "shortest"):
             findings.found, findings.more = choose(findings, clause, subject.said), False
         return findings
+
+    def _narrow(self, clause: Clause, period: Period) -> tuple[Clause, bool]:
+        """Spare reading what lies on the wrong side of the one happening that a clause is set by.
+
+        Return the clause for which the store gives the nearest first, and whether it would do.
+        """
+        anchor = next(iter(clause.anchors), None)
+        if not anchor or anchor.relation == "while" or _is_same(anchor):
+            return clause, False
+        marks = self._marks(anchor, period, anchor.clause.subject).found
+        if not marks or len({mark.fact.timeline for mark in marks}) > 1:
+            return clause, False
+        is_after, times_s = anchor.relation == "after", [mark.at_s for mark in marks]
+        period.bounds = (min(times_s) - 1, _NEVER_S) if is_after else (-_NEVER_S, max(times_s))
+        is_narrow = len(clause.anchors) == 1 and clause.rank is None and not clause.extreme
+        is_narrow &= max(times_s) - min(times_s) < _ONE_HAPPENING_S
+        return replace(clause, anchors=[], rank=None if is_after else -1), is_narrow
+
+    def _marks(self, anchor: Anchor, period: Period, subject: Thing | None) -> Findings:
+        inner = anchor.clause
+        when = inner.when if inner.when.phrase else period.when.only_day
+        # "The first woman" is the first of those that the same cameras saw.
+        is_ranked = inner.rank is not None or bool(subject and subject.rank is not None)
+        among = period.cameras if is_ranked else self.around(period)
+        clause = replace(inner, subject=subject, when=when)
+        if (key := (repr(clause), repr(among), self.looks.careful)) not in self._known:
+            self._known[key] = self.solve(clause, among, 100 * is_ranked)
+        return self._known[key]
 
     def _words(self, clause: Clause, period: Period) -> Findings:
         act = clause.act
@@ -126,16 +159,12 @@ class Solver:
     ) -> list[Found]:
         inner, period, subject = anchor.clause, findings.period, anchor.clause.subject
         assert subject
-        if is_same := subject.reference == "pronoun":
+        if is_same := _is_same(anchor):
             if not findings.found:
                 return []
             noun = (clause.subject and clause.subject.noun) or PERSON
             subject = Thing("", noun, entities=entities(findings.found) or [""], said=subject.said)
-        when = inner.when if inner.when.phrase else period.when.only_day
-        # "The first woman" is the first of those that the same cameras saw.
-        is_ranked = inner.rank is not None or subject.rank is not None
-        among = period.cameras if is_ranked else self.around(period)
-        marks = self.solve(replace(inner, subject=subject, when=when), among, 100 * is_ranked)
+        marks = self._marks(anchor, period, subject)
         if not marks.found and not is_same:
             none = f"I found no sign that {subject.said} {inner.act.past}"
             if marks.blind:
@@ -153,6 +182,10 @@ class Solver:
         if findings.blind:
             rest.found = [each.doubted(EVEN) for each in rest.found]
         return rest
+
+
+def _is_same(anchor: Anchor) -> bool:
+    return bool(anchor.clause.subject and anchor.clause.subject.reference == "pronoun")
 
 
 def _listed(cameras: Sequence[Camera]) -> str:

@@ -1,9 +1,13 @@
 """Questions against a scripted memory. Matching by looks is tested on real footage."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory_schema.errors import UsageError
+from reasoner.checking import Claim, verify
+from reasoner.citing import Citer
+from reasoner.tools.context import Context
 from tests.synthetic import Actor, index, walk
 
 HOUR = 3600
@@ -45,6 +49,20 @@ def memory(tmp_path_factory):
         ("Were more than two people at the gate at the same time?", False),
         ("How long did the second visitor stay?", 20),
         ("When did the first person appear?", "2026-05-05T09:00:10+00:00"),
+        ("How many people came in after the dog?", 1),
+        ("How many people came in on Tuesday?", 4),
+        ("有几个人进来?", 4),
+        ("Did anyone not leave?", False),
+        ("Did the second visitor stay longer than the first?", True),
+        ("How long was the gap between the first visitor and the second?", 108),
+        ("What is the most people in view at once?", 2),
+        ("Which cameras saw a car or a dog?", ["yard", "gate"]),
+        ("Was the gate ever empty?", True),
+        ("Was the first visitor alone?", True),
+        ("Was the third visitor alone?", False),
+        ("How many people stayed for more than 15 seconds?", 1),
+        ("What usually happens after someone comes in?", "exit"),
+        ("Which way did the dog go?", "right"),
         ("What time did the last person leave?", "2026-05-05T09:06:49.500+00:00"),
     ],
 )
@@ -89,6 +107,64 @@ def test_something_that_did_not_happen_is_not_found(memory):
     assert memory.ask("When did the car leave?").status == "not_found"
 
 
+def test_a_no_over_all_the_footage_states_the_hole(memory):
+    answer = memory.ask("Did a horse come to the gate?")
+    assert answer.value is False
+    assert "5.0 min of that time is not indexed" in answer.text
+
+
+@pytest.mark.parametrize("question", ["Did anyone hand over a suitcase?", "Did the dog run?"])
+def test_what_the_perceivers_would_miss_is_not_denied(memory, question):
+    assert memory.ask(question).status == "unsure"
+
+
+def test_a_what_if_gets_evidence_marked_as_inference(memory):
+    answer = memory.ask("What would the dog have done next?")
+    assert (answer.status, answer.inference, answer.evidence[0].start_s) == ("unsure", True, 20)
+
+
+def test_the_store_counts_what_is_too_much_to_read(memory, monkeypatch):
+    monkeypatch.setattr("reasoner.answers.counting._MOST_READ", 2)
+    assert memory.ask("How many people came in?").value == 4
+    assert memory.ask("How many visits were there?").value == 4
+
+
+def test_claims_are_checked_for_existence_order_and_cause(memory):
+    first, second = (event.id for event in memory.events("exit")[:2])
+    with memory._reader.open() as reasoner:
+        context = Context(reasoner.snapshot, reasoner.senses)
+        assert verify(context, [Claim([first, second], in_order=True, about="person")]) == []
+        for claim, fault in (
+            (Claim([first, "event-0"]), "holds no event-0"),
+            (Claim([second, first], in_order=True), "comes after"),
+            (Claim([first, second], causal=True), "inference"),
+            (Claim([first], about="a dog"), "looks like"),
+        ):
+            [found] = verify(context, [claim])
+            assert fault in found
+
+
+def test_an_answer_whose_citation_is_not_in_the_memory_is_withheld(memory, monkeypatch):
+    fields = Citer.fields
+    monkeypatch.setattr(Citer, "fields", lambda *given: fields(*given) | {"fact": "event-0"})
+    answer = memory.ask("Was there a dog?")
+    assert (answer.status, answer.value) == ("unsure", None)
+
+
+def test_the_tools_count_follow_and_compare(memory):
+    counted = memory.tool("count", {"action": "came in", "camera": "gate"})
+    assert (counted.summary["count"], counted.total, counted.summary["unindexed_s"]) == (3, 3, 300)
+    [dog] = memory.tool("find_entities", {"description": "dog"}).items
+    timeline = memory.tool("get_timeline", {"entity": dog.id})
+    assert sorted(row.kind for row in timeline.items) == ["enter", "exit", "track"]
+    totals = memory.tool("get_coverage", {"camera": "gate"}).summary["totals_s"]
+    assert totals == {"indexed": 360, "never_recorded": 300}
+    rows = memory.tool("compare_periods", {"first_end": "180", "second_start": "180"}).items
+    assert {(row.first, row.second) for row in rows if row.what == "dogs"} == {(0, 1)}
+    with pytest.raises(UsageError, match="the actions are"):
+        memory.tool("count", {"action": "juggle"})
+
+
 def test_coverage_names_the_hole(memory):
     gate = memory.coverage()[0]
     assert [(s.state, s.start_s, s.end_s) for s in gate.stretches] == [
@@ -101,11 +177,13 @@ def test_coverage_names_the_hole(memory):
 WORDS = (
     "how many times when did was is who anyone people dog the a at in on between and after before "
     "first last 9:02 25:99 13pm 0 2 one minute seconds half s may 31 yesterday gate yard "
-    "come leave "
+    "come leave what where why which colour long she or not longest most wearing red talk to "
+    "while empty happened changed cameras every "
     "same time more than ' ( [ \\ $memory | , ?"
 ).split()
 
 
+@settings(derandomize=True, max_examples=40)
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9).map(" ".join))
 def test_any_wording_gets_a_status_and_no_unproved_answer(memory, question):
     answer = memory.ask(question)

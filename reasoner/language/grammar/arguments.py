@@ -91,6 +91,12 @@ def phrase(draft: Draft) -> bool:
         _happening(draft, thing)
     elif not clause.subject and _is_subject(draft):
         draft.set_subject(thing)
+    elif _takes_over(draft, thing):
+        assert clause.subject
+        clause.rank, clause.subject.rank = clause.subject.rank, None
+        clause.subject.reference, draft.is_relative = "any", False
+        clause.object, draft.plan.asks_object = clause.subject, True
+        draft.set_subject(thing)
     elif not ((draft.has_verb and _object(draft, thing)) or _said_of_subject(draft, thing)):
         draft.skip_unused(start)
     return True
@@ -111,6 +117,13 @@ def _is_subject(draft: Draft) -> bool:
     if not draft.has_verb or plan.measure or (clause.rank is not None and not clause.act.mutual):
         return True
     return plan.want not in ("who", "count") and not draft.outer
+
+
+def _takes_over(draft: Draft, thing: Thing) -> bool:
+    """In "who was the last person she spoke with", the first phrase proves to be the object."""
+    is_open = draft.plan.want == "who" and not (draft.has_verb or draft.outer)
+    verb = draft.words.verbs.starting(draft.scan.ahead())
+    return bool(is_open and draft.clause.subject and thing.noun and verb)
 
 
 def _object(draft: Draft, thing: Thing) -> bool:

@@ -64,7 +64,9 @@ def _stop(draft: Draft) -> bool:
 
 
 def _setting(draft: Draft) -> bool:
-    return take_setting(draft.state, draft.clause, draft.after_verb)
+    start = draft.scan.at
+    is_name, draft.scan.at = draft.state.take_name(draft.words.named), start
+    return not is_name and take_setting(draft.state, draft.clause, draft.after_verb)
 
 
 def _filler(draft: Draft) -> bool:

@@ -19,6 +19,10 @@ _COMPARISON = (
     r"(?:(no more than|(?:more|less|fewer|longer|shorter) than|over|under|above|at least|at most"
     r"|up to|exactly|only|just) )?"
 )
+_AS_SUBJECT = (
+    r"the \S+(?: \S+)??(?: ever| first| last| still| completely)? "
+    r"(?:empty|occupied|deserted|busiest|most crowded)"
+)
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 
 
@@ -89,7 +93,7 @@ def _take_kind_of_place(scan: Scanner, clause: Clause) -> bool:
 def _take_where(state: State, clause: Clause, after_verb: bool) -> bool:
     scan, start = state.scan, state.scan.at
     preposition = (scan.take(_AT) or [""])[0].strip()
-    is_expected = bool(preposition) or after_verb
+    is_expected = bool(preposition or after_verb or scan.peek(_AS_SUBJECT))
     is_inside = is_expected and preposition not in ("by", "near", "under")
     if (
         (is_expected and _take_zone(state, clause))
