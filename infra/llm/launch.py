@@ -68,6 +68,8 @@ def llm_server(model: str = SMALLEST, port: int | None = None, threads: int = 1)
         *prepare(model),
         *("--host", "127.0.0.1", "--port", str(port), "--threads", str(threads)),
         *("--ctx-size", "8192", "--parallel", "1", "--no-warmup", "--no-webui", "--offline"),
+        # This build is slow at half precision; an 8-bit cache writes three times as fast.
+        *("--cache-type-k", "q8_0", "--cache-type-v", "q8_0"),
     ]
     with tempfile.TemporaryFile("w+") as log:
         # Threads that spin while they wait for each other all but stop it on a busy machine.

@@ -93,21 +93,6 @@ def test_a_wrong_call_names_its_cause(porch, name, arguments, cause):
         porch.tool(name, arguments)
 
 
-def test_a_real_vision_model_looks_at_the_frames(demo, llm):
-    memory = Memory(demo[0], vision=llm)
-    seen = first(
-        memory, "look_at_frames", question="Is this a photo? Say yes or no.", node=_track(memory)
-    )
-    assert (seen.basis, seen.source) == ("model", "present")
-    assert seen.description
-    logged = json.loads((memory.path / "calls.jsonl").read_text().splitlines()[-1])
-    assert (logged["purpose"], logged["pictures"], logged["outcome"]) == ("look", 1, "ok")
-
-
-def _track(memory):
-    return memory.entities()[0].sightings[0].track
-
-
 def test_a_real_mcp_client_calls_every_tool(demo):
     memory = Memory(demo[0])
     scene, entity = first(memory, "get_macro_events"), memory.entities()[0]
@@ -139,6 +124,10 @@ def test_a_real_mcp_client_calls_every_tool(demo):
         for name, result in results.items():
             expected = direct.tool(name, arguments.get(name)).model_dump(mode="json")
             assert result.structured_content == expected == json.loads(result.content[0].text)
+    assert (
+        results["look_at_frames"].structured_content["items"][0]["description"] == "A brick wall."
+    )
+    assert "data:image/jpeg" in str(vision.bodies[0])
     assert refused.is_error
     assert "no version 99" in refused.content[0].text
     printed = ask_json(memory.path, "tool", "get_subgraph", json.dumps(arguments["get_subgraph"]))
