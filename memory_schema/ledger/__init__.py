@@ -9,7 +9,7 @@ from memory_schema.ledger.files import Files
 from memory_schema.ledger.identities import Identities
 from memory_schema.ledger.journal import Journal
 from memory_schema.ledger.live import LiveFacts
-from memory_schema.ledger.notes import Notes
+from memory_schema.ledger.notes import WITHDRAWN, Notes
 from memory_schema.ledger.parts import Parts
 from memory_schema.ledger.recordings import Recordings, Source, source_from
 from memory_schema.ledger.retention import Holds, Masks
@@ -55,6 +55,9 @@ class Ledger:
         """Return a recording as that version had it: its place in time, and its observations."""
         row = self.journal.row_at("recordings", recording, version)
         return source_from(row) if row else None
+
+    def withdrawn(self) -> set[str]:
+        return {id for id in self.notes.get(WITHDRAWN, []) if not self.recordings.get(id)}
 
     def scratch_copy(self, path: Path | str = ":memory:") -> "Ledger":
         """Return a copy of this instant, which no writer disturbs."""

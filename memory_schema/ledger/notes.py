@@ -12,6 +12,8 @@ INTENT = "intent"
 SWEEP = "sweep"
 # Whether the last index run left footage for the next, or was killed while it had some.
 BACKLOG = "backlog"
+# The recordings that a rollback took out. Their files count as new again.
+WITHDRAWN = "withdrawn"
 # The backups and evidence bundles that were written.
 COPIES = "copies"
 

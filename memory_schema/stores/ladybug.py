@@ -7,6 +7,7 @@ from typing import Any
 
 import ladybug
 
+from memory_schema.errors import LongtakeError, first_line
 from memory_schema.facts import EDGES, NODES
 from memory_schema.stores.graph import GraphStore, Row
 
@@ -35,12 +36,24 @@ def _declare(columns: dict[str, str]) -> str:
     return ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
 
 
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise LongtakeError(
+            f"The embedded graph failed ({first_line(error).rstrip('.')}); check the disk's free "
+            "space, or run `longtake rebuild`."
+        ) from error
+
+
 class LadybugGraph(GraphStore):
     def __init__(self, path: Path, memory_id: str) -> None:
         super().__init__(memory_id)
-        self._database = ladybug.Database(
-            path, buffer_pool_size=_BUFFER_POOL_BYTES, max_db_size=_MAX_DATABASE_BYTES
-        )
+        with _explained():
+            self._database = ladybug.Database(
+                path, buffer_pool_size=_BUFFER_POOL_BYTES, max_db_size=_MAX_DATABASE_BYTES
+            )
         self._connection = ladybug.Connection(self._database)
         if not self.query("CALL show_tables() RETURN name"):
             self._create_tables()
@@ -56,7 +69,8 @@ class LadybugGraph(GraphStore):
                 self.query(f"CREATE REL TABLE {edge}(FROM {source} TO {target}, {columns})")
 
     def _execute(self, cypher: str, parameters: Row) -> list[Row]:
-        result = self._connection.execute(cypher, parameters)
+        with _explained():
+            result = self._connection.execute(cypher, parameters)
         assert not isinstance(result, list)
         with result:
             names = result.get_column_names()
@@ -69,7 +83,7 @@ class LadybugGraph(GraphStore):
             yield
         except BaseException:
             # A statement that fails has rolled the transaction back already.
-            with suppress(RuntimeError):
+            with suppress(LongtakeError):
                 self.query("ROLLBACK")
             raise
         self.query("COMMIT")

@@ -7,7 +7,7 @@ from contextlib import closing
 from memory_schema.archive_paths import is_url, printable
 from memory_schema.errors import LongtakeError
 from memory_schema.ledger import Ledger
-from memory_schema.ledger.files import Entry, Problem
+from memory_schema.ledger.files import Entry, Known, Problem
 from memory_schema.ledger.recordings import Claim
 from orchestration.archive.admission import Admission
 from orchestration.archive.devices import local_zone
@@ -83,12 +83,17 @@ def _batches(workspace: Workspace, new: list[Entry]) -> Iterator[list[Entry]]:
 
 def has_news(ledger: Ledger, paths: Sequence[str]) -> bool:
     """Say whether a listing shows a file that is new or has changed. Reads no file."""
+    withdrawn = ledger.withdrawn()
     for listing in scan(paths):
         known = ledger.files.in_folder(listing.folder) if listing.media else {}
         entries = (*listing.media, *listing.subtitles) if listing.media else ()
-        if any(known.get(entry.path, ())[:2] != entry[1:] for entry in entries):
+        if any(_is_new(entry, known.get(entry.path), withdrawn) for entry in entries):
             return True
     return False
+
+
+def _is_new(entry: Entry, known: Known | None, withdrawn: set[str]) -> bool:
+    return known is None or known[:2] != entry[1:] or known.recording in withdrawn
 
 
 def _is_renaming(request: Request) -> bool:
@@ -102,7 +107,7 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
         request.tz and device.local_tz != request.tz for device in ledger.recordings.devices()
     )
     renaming = _is_renaming(request)
-    old_problems = ledger.files.problems()
+    old_problems, withdrawn = ledger.files.problems(), ledger.withdrawn()
     new: list[Entry] = []
     refused: dict[str, str] = {}
     subtitles = []
@@ -114,10 +119,10 @@ def _survey(workspace: Workspace) -> tuple[list[Entry], list[tuple[Entry, list[s
         if is_url(listing.folder):
             listed.update(entry.path for entry in (*listing.media, *listing.subtitles))
         for entry in listing.media:
-            size, stamp, recording = known.get(entry.path) or (None, None, None)
-            if (size, stamp) != entry[1:]:
+            if _is_new(entry, known.get(entry.path), withdrawn):
                 new.append(entry)
                 continue
+            recording = known[entry.path].recording
             if problem := old_problems.get(entry.path):
                 outcome.problems[entry.path] = problem
             source = (

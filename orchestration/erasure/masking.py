@@ -29,9 +29,13 @@ def _overlaps(mask: Mask, times_s: np.ndarray, boxes: np.ndarray) -> tuple[np.nd
 
 
 def is_figure(
-    masks: Iterable[Mask], label: str, times_s: Sequence[float], boxes: Sequence[Sequence[float]]
+    masks: Iterable[Mask],
+    label: str,
+    times_s: Sequence[float],
+    boxes: Sequence[Sequence[float]],
+    mostly: bool = False,
 ) -> bool:
-    """Say whether a path, in the masks' media time, is that of an erased figure."""
+    """Say whether a path, in the masks' media time, is an erased figure's: in part, or `mostly`."""
     at_s = np.array(times_s)
     fitting, within = np.zeros(len(at_s), bool), np.zeros(len(at_s), bool)
     for mask in masks:
@@ -42,7 +46,7 @@ def is_figure(
             fitting |= during & (iou >= (_SAME if alike else _SAME_MISLABELLED))
             within |= during & (inside >= _PART_OF) & (label == mask.label)
     fit_s = np.diff(at_s)[fitting[1:] & fitting[:-1]].sum()
-    return bool((fitting | within).mean() >= _SHARE or fit_s >= _FIT_S)
+    return bool((fitting | within).mean() >= _SHARE or (fit_s >= _FIT_S and not mostly))
 
 
 def hides_words(masks: Iterable[Mask], start_s: float, end_s: float | None = None) -> bool:

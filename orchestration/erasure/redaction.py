@@ -111,7 +111,9 @@ class Redaction:
         for path in view.paths:
             times_s = [time_s - zero_s for time_s in path.times_s]
             crosses = any(mask.covers(times_s[0], path.to_s - zero_s) for mask in erased)
-            if crosses or is_figure(masks, path.label, times_s, path.boxes_xyxy):
+            # A track that is somebody else's now must not go for having walked close by.
+            is_live = bool(self._workspace.ledger.live.get(path.track))
+            if crosses or is_figure(masks, path.label, times_s, path.boxes_xyxy, mostly=is_live):
                 yield path.track
         # A track that is not believed yet has no path to tell it by.
         for stay in view.open:

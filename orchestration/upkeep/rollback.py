@@ -4,7 +4,7 @@ from memory_schema.errors import UsageError
 from memory_schema.ledger import Ledger
 from memory_schema.ledger.files import Entry
 from memory_schema.ledger.journal import JOURNALED
-from memory_schema.ledger.notes import INTENT
+from memory_schema.ledger.notes import INTENT, WITHDRAWN
 from memory_schema.ledger.recordings import source_from
 from memory_schema.ledger.versions import Version
 from memory_schema.publishing import publish
@@ -47,15 +47,17 @@ def roll_back(workspace: Workspace, target: Version) -> None:
 def _restore_inputs(ledger: Ledger, version: int) -> None:
     edits = {table: ledger.journal.since(table, version) for table in JOURNALED}
     recordings = edits["recordings"]
-    back = {s.path: s for s in (source_from(e.before) for e in recordings if e.before)}
-    for gone in (source_from(e.after) for e in recordings if e.after and not e.before):
-        ledger.recordings.remove(gone.id)
-        # Its files count as new again. One that has grown is known by its former length.
-        for copy in ledger.files.copies(gone.id):
+    back = {
+        s.path: s for s in (source_from(e.before) for e in recordings if e.before and not e.after)
+    }
+    gone = [edit.after["id"] for edit in recordings if edit.after and not edit.before]
+    ledger.notes.put(WITHDRAWN, sorted({*ledger.withdrawn(), *gone}))
+    for id in gone:
+        ledger.recordings.remove(id)
+        # A file that has grown must be known by its former length, to be seen to have grown.
+        for copy in ledger.files.copies(id):
             if shorter := back.get(copy.path):
                 ledger.files.put(Entry(copy.path, shorter.size, ""), shorter.id)
-            else:
-                ledger.files.forget(copy.path)
     for table, own in edits.items():
         for edit in own:
             ledger.journal.undo(table, edit)

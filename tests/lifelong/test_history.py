@@ -41,6 +41,7 @@ def test_a_rollback_is_a_new_version_that_later_runs_build_on(memory, recorder):
     assert memory.rollback(1).version == 4
     assert facts_at(memory) == facts_at(memory, 1)
     assert memory.diff(1, 4).counts == {}
+    assert people(memory, 3)[TEN_S + 80].sightings[0].source == "present"
     memory.index(recorder.folder)
     assert [each.name for each in people(memory).values()] == [""] * 4
     memory.rollback(3)
