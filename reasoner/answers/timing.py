@@ -32,7 +32,7 @@ def foremost(case: Case, findings: Findings) -> list[Found]:
     if every and every[0].score < SURE and findings.sure:
         raise Stuck(
             "unsure",
-            "a doubtful match comes nearer in time, or what it is set beside happened more than once",
+            "a doubtful match is nearer in time, or what it is set beside happened twice",
             every,
         )
     return [each for each in every if each.score >= SURE]
@@ -135,6 +135,13 @@ def only(case: Case, clause: Clause) -> tuple[Findings, Found]:
 def gap(case: Case) -> Verdict:
     """From the end of the earlier to the start of the later."""
     first, second, relation = case.plan.rival, case.clause, case.plan.aspect
+    if first and relation == "before" and second.is_bare:
+        findings, own = only(case, first)
+        watched = findings.period.watched
+        starts_s = [span[0] for camera, span in watched if camera.name == own.fact.camera]
+        seconds = round(own.at_s - min(starts_s), 1)
+        text = f"{spoken_duration(seconds)} into the footage, at {case.when(own)}"
+        return case.answered(text, seconds, findings, [own], [case.moment(own)])
     if not (first and first.subject and second.subject):
         return case.unsure("that names only one end of the gap")
     if second.subject.reference == "pronoun":

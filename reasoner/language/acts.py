@@ -41,7 +41,8 @@ _GO = "come go walk step get head wander move drive pull stroll run rush hurry r
 
 PRESENT = Act(
     "present", "was in view", "stay",
-    "stay, remain, spend, last, stick around, hang around, hang about, attend, dwell", "stay",
+    "stay, remain, spend, last, stick around, hang around, hang about, hang out, attend, dwell, "
+    "end up", "stay",
 )  # fmt: skip
 APPEAR = Act(
     "appear", "appeared", "appearance",
@@ -51,19 +52,21 @@ APPEAR = Act(
 )  # fmt: skip
 ENTER = Act(
     "enter", "came in", "arrival",
-    "enter, arrive, come, visit, drop by, stop by, pull up, " + _each(_GO, "in, into, inside"),
+    "enter, arrive, come, visit, drop by, drop in, stop by, stop in, pop in, pull up, come along, "
+    "walk up, drive up, barge in, sneak in, get here, get there, " + _each(_GO, "in, into, inside"),
     "arrival, entry, entrance", instant=True,
 )  # fmt: skip
 EXIT = Act(
     "exit", "left", "departure",
-    "leave, exit, depart, disappear, vanish, "
+    "leave, exit, depart, disappear, vanish, go, take off, go home, "
     + _each(_GO, "out, out of, outside, away, off, away from"),
     "departure, exit", instant=True,
 )  # fmt: skip
 VISIT = Act("visit", "visited", "visit", nouns="visit")
 PASS = Act(
     "pass", "passed", "pass",
-    f"pass, pass by, pass through, cross, {_each(_GO, 'by, past, through, across')}",
+    f"pass, pass by, pass through, cross, traverse, cut across, cut through, "
+    f"{_each(_GO, 'by, past, through, across')}",
 )  # fmt: skip
 STILL = Act("still", "stayed still", "stay", "park, stay still, stay put, remain still")
 EMPTY = Act("empty", "was empty", "empty spell")
@@ -74,13 +77,13 @@ RETURN = Act(
 RISE = Act("rise", "got up", "rise", "get up, stand up, rise, get back up, stand back up")
 NEAR = Act("near", "was near", "encounter", relation="near", mutual=True)
 CARRY = Act("carry", "carried", "carry", "carry, hold, bring, bring in", relation="holds")
-WALK = Act("walk", "walked", "walk", "walk, stroll", states=("walking",))
+WALK = Act("walk", "walked", "walk", "walk, stroll, wander, pace, stride", states=("walking",))
 WALK_WITH = Act(
     "walk with", "walked with", "shared walk", "accompany, escort", relation="walks_with",
     mutual=True,
 )  # fmt: skip
 MOVE = Act(
-    "move", "moved", "movement", "move, drive, cycle, move around, move about",
+    "move", "moved", "movement", "move, drive, cycle, budge, travel, change position",
     "movement, motion, activity", states=("moving", "walking", "running"),
 )  # fmt: skip
 ABANDON = Act(
@@ -115,9 +118,12 @@ ACTS = (
     Act("bend", "bent down", "bend", "bend, bend down, bend over, crouch, crouch down, stoop",
         states=("bending",), blind="a brief stoop is often missed"),
     Act("fall", "fell", "fall",
-        "fall, fall down, fall over, collapse, stumble, trip, trip over, slip, tumble, faint, take a fall",
+        "fall, collapse, stumble, trip, slip, tumble, faint, topple, pass out, keel over, "
+        "take a fall, take a tumble, have a fall, hit the ground, hit the floor",
         "fall", events=("fall",), instant=True),
-    Act("fight", "fought", "fight", "fight, brawl, attack, punch, hit, scuffle, assault, wrestle",
+    Act("fight", "fought", "fight",
+        "fight, get into a fight, have a fight, brawl, attack, kick, punch, hit, "
+        "scuffle, assault, wrestle",
         "fight, brawl, violence, altercation, scuffle, assault, attack", events=("fight",),
         mutual=True),
     Act("meet", "met", "meeting", "meet, meet up, interact, greet, join",
@@ -126,7 +132,10 @@ ACTS = (
     Act("approach", "approached", "approach",
         "approach, " + _each("walk go come head move", "up to, toward, towards, over to"),
         relation="approaches"),
-    Act("follow", "followed", "pursuit", "follow, chase, trail", relation="follows"),
+    Act("follow", "followed", "pursuit", "follow, chase, trail", relation="follows",
+        blind="following is told only from a few seconds on one path"),
+    Act("precede", "preceded", "arrival", "precede", relation="precedes",
+        blind="that names nobody to come before"),
     Act("take", "picked up", "thing taken", "pick, pick up, take, take away, grab, collect, remove",
         relation="picks_up", events=("object_taken",), instant=True,
         blind="small things are often missed"),

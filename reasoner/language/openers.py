@@ -54,6 +54,11 @@ OPENERS = [
     Opener("camera_count", rf"{_IN}how many (?:different |of the )?(?:\d+ )?{VIEWS}"),
     Opener("cameras", rf"{_IN}(?:which|what) (?:of the )?(?:\d+ )?{VIEWS}"),
     Opener(
+        "cameras",
+        rf"(?:list|name|show(?: me)?|find|what {BE}) (?:all )?(?:the )?{VIEWS}"
+        r"(?: (?:where|that|which|(?:in|on) which|with))",
+    ),
+    Opener(
         "gap",
         rf"{_HOW_LONG}(?: (?:pass(?:ed|es)?|elapsed|went by|{BE} (?:there|it)))?"
         rf"(?: {BE} the (?:gap|pause|interval))?(?: between|(?= after | before ))"
@@ -69,13 +74,15 @@ OPENERS = [
     Opener("how_long", rf"{_HOW_LONG}|{_THE}(?:(?:total )?(?:length|duration) of|total time)"),
     Opener(
         "count",
-        rf"how (?:many times|often)|{_THE}number of times|on how many occasions",
+        rf"how (?:many (?:separate |different |distinct )?(?:times|occasions)|often)"
+        rf"|{_THE}number of times|on how many occasions",
         each_time=True,
     ),
     Opener(
         "count",
         rf"{_THE}(?:(?:maximum|max|highest|largest|greatest|biggest|peak) "
         r"(?:(?:number|count|group) of|occupancy|head ?count|crowd(?: size)?|(?=people ))|most)"
+        r"|how (?:crowded|busy|full) (?:does|did) (?:it|the \w+) get"
         r"|at (?:most|its (?:peak|busiest))(?: ,)? how many"
         r"|how many(?= .* at (?:most|(?:the |its )?(?:peak|busiest)))",
         extreme="most",
@@ -103,7 +110,8 @@ OPENERS = [
     ),
     Opener(
         "when",
-        r"when|(?:(?:at|on) )?(?:what|which) (?:time(?:stamp)?s?|point|moment|second|day|date)"
+        rf"what {BE}(?= the (?:first|earliest|last|latest) (?:time|moment) )"
+        r"|when|(?:(?:at|on) )?(?:what|which) (?:time(?:stamp)?s?|point|moment|second|day|date)"
         rf"|how (?:far|long) into the (?:{FRAME})|what {BE} the timestamp (?:of|when|at which)",
     ),
     Opener("colour", rf"(?:what|which) colou?rs?(?: of)?|{_THE}colou?rs? of"),
@@ -129,6 +137,7 @@ OPENERS = [
     Opener(
         "happened",
         rf"what (?:(?:has |is |was )?happen\w*|{BE} going on|went on|(?:took|takes) place)"
+        r"|(?:did|does|has) (?:any|some)thing happen(?:ed)?"
         rf"|summari[sz]e|(?:give me )?(?:a )?summary(?: of)?|tell me about"
         rf"|describe (?:what happen\w+|the (?:{FRAME}))|what {BE} (?:this|the) (?:{FRAME}) about",
     ),
@@ -156,4 +165,5 @@ LATE_WANTS: list[tuple[str, Want]] = [
     (r"say|saying|talk(?:ing)? about|discuss(?:ing)?", "said"),
     (r"do|doing|up to", "happened"),
     (r"'s name|called|named", "name"),
+    (r"colou?r(?= $| ,)", "colour"),
 ]

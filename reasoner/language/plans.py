@@ -61,6 +61,8 @@ class Thing:
     plural: bool = False
     # Not the one already spoken of, as in "anyone else".
     other: bool = False
+    # "The same person", which asks for one that is seen twice.
+    is_same: bool = False
     entities: list[str] = field(default_factory=list)
     amount: Bound | None = None
     # Whether so many must be there at once, as a crowd is.

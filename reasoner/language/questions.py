@@ -7,6 +7,7 @@ from reasoner.language import acts
 from reasoner.language.chinese import to_english
 from reasoner.language.grammar.clauses import read_clause
 from reasoner.language.grammar.phrases import take_description, take_phrase
+from reasoner.language.grammar.settings import take_footage
 from reasoner.language.grammar.state import State, Vocabulary
 from reasoner.language.lexicon import GARMENTS, LOGIC, PERSON
 from reasoner.language.openers import BE, LATE_WANTS, OPENERS, POLITE
@@ -25,6 +26,7 @@ _SPENT = {
     "text": r"say|read|appears?|comes? up|written|displayed",
     "said": LATE_WANTS[1][0],
     "name": LATE_WANTS[3][0],
+    "colour": LATE_WANTS[4][0],
 }
 
 
@@ -117,7 +119,11 @@ def _settle_subject(plan: Plan, has_verb: bool) -> None:
         if is_named and clause.subject and clause.subject.reference == "pronoun":
             # "After the woman came in, whom did she meet?" is about the woman.
             clause.subject, other.subject = other.subject, clause.subject
-    if not (clause.subject or has_verb) and plan.want in ("whether", "find", "when"):
+    if plan.want == "when" and not (clause.subject or has_verb) and len(clause.anchors) == 1:
+        if clause.anchors[0].relation == "while":
+            # "What time was it when she left?"
+            plan.clause = clause = clause.anchors[0].clause
+    elif not (clause.subject or has_verb) and plan.want in ("whether", "find", "when"):
         seen = [trait.words for trait in clause.traits if trait.part == "around"]
         if words := " ".join([*seen, clause.place or clause.ground]).strip():
             clause.subject = Thing(words, said=f"“{words}”")
@@ -125,6 +131,8 @@ def _settle_subject(plan: Plan, has_verb: bool) -> None:
     if not (subject := clause.subject):
         if plan.want in ("whether", "find") and clause == Clause():
             plan.unused = plan.unused or ["(it names nothing to look for)"]
+    elif plan.want == "where" and not subject.noun:
+        plan.want = "find"
     elif plan.want == "name" and not subject.noun:
         plan.want, plan.aspect = "text", "name"
     elif subject.reference == "none":
@@ -164,8 +172,8 @@ def _settle_scene(state: State, start: int) -> None:
     """Note the words that describe what is sought, if only a time and a camera go with them."""
     scan, plan = state.scan, state.plan
     scan.at = start
-    while scan.take(
-        r"first|last|see|the|all|every|where|when|in which|of|with|showing|that shows"
+    while take_footage(scan) or scan.take(
+        r"is|was|there|first|last|see|the|all|every|where|when|in which|of|with|showing|that shows"
         r"|(?:an? )?(?:shots?|scenes?|moments?|parts?|frames?|pictures?|clips?|footage|close-?up)"
     ):
         pass

@@ -15,6 +15,8 @@ _RESPELLINGS = [
     (r"n't\b", " not"),
     (r"\b(what|who|where|when|how|there|it|that|he|she)'s\b", r"\1 is"),
     (r"\bhard[- ]hat", "hardhat"),
+    (r"\bt ?= ?([\d.]+)(?![\d.:]) ?s?\b", r"\1 s"),
+    (r"\bas well as\b", "and"),
     (r"\bwhats\b", "what is"),
     (r"'s\b|(?<=s)'(?!\w)", " 's"),
     (r"\bno[- ]one\b", "nobody"),

@@ -57,6 +57,9 @@ class Doings:
                 raise Stuck("unsure", "I can tell only whether a view is empty of people")
             findings.found = self._sources.empty()
             return findings
+        for thing in (self._subject, clause.object) if not is_of_stays(clause.act) else ():
+            if thing and self._is_missed(thing):
+                raise Stuck("unsure", f"the detector did not find {thing.said}")
         found = self._occasions(limit)
         number = counted(len(found), clause.act.occasion) + " or more" * findings.more
         self._solver.step(f"Found {number} of {with_article(self._noun.singular)}.")
@@ -69,6 +72,12 @@ class Doings:
         findings.found = [each for each in found if not (each.stay and each.stay.lifeless)]
         findings.lifeless = [f for f in found if f.stay and f.stay.lifeless and f.score >= SURE]
         return findings
+
+    def _is_missed(self, thing: Thing) -> bool:
+        """The question says that "the table" is there, whatever the detector makes of it."""
+        if not (thing.noun and thing.is_one) or thing.noun.is_person:
+            return False
+        return not Sources(self._snapshot, self._period, thing.noun.labels).stays(limit=1)
 
     def _occasions(self, limit: int | None) -> list[Found]:
         clause, sources = self._clause, self._sources
@@ -151,10 +160,7 @@ class Doings:
         return [each for each in found if each.score >= POSSIBLE]
 
     def _beside(self, found: list[Found], thing: Thing, noun: Noun) -> list[Found]:
-        if not Sources(self._snapshot, self._period, noun.labels).stays(limit=1):
-            if not thing.is_one or noun.is_person:
-                return []
-            # The question says that the thing is there, so the detector has missed it.
+        if self._is_missed(thing):
             guess = Trait("guess", f"next to {with_article(noun.singular)}", "around")
             return self._fitted(found, self._noun, [guess])
         near = self._sources.triples("near", mutual=True)

@@ -8,8 +8,20 @@ from reasoner.language.lexicon import PERSON, PORTABLE, PREPOSITIONS
 from reasoner.language.plans import Clause, Thing, Trait
 
 _BESIDE = ("next to", "beside", "near to", "near", "close to", "alongside", "with", "by", "at")
+# These are left behind when their object moves to the front.
+_STRANDED = ("to", "with", "at", "in", "on", "for", "from", "of", "by", "about", "into")
+# Act -> the particles that leave its meaning as it is.
+_PARTICLES = {
+    **dict.fromkeys(("walk", "walk with", "run", "move"), "along across around about down up"),
+    **dict.fromkeys(("fall", "sit", "lie", "bend", "put down"), "down over off"),
+    **dict.fromkeys(("present", "stand", "still"), "around inside"),
+    **dict.fromkeys(("take", "help", "meet"), "up"),
+    "give": "over",
+    "pass": "through across along",
+    "enter": "inside",
+}
 _AMOUNTS = r"at (?:least|most)|(?:over|under|up to) (?:\d+|one)"
-_STARTS_PHRASE = r"an?|the|any|some|his|her|him|their|them|another|\d+|this|that|one|more"
+_STARTS_PHRASE = r"an?|the|any|some|his|her|him|their|them|another|\d+|this|that|one|more|nobody|no"
 
 
 def is_portable(thing: Thing) -> bool:
@@ -27,20 +39,35 @@ def complement(draft: Draft) -> bool:
     preposition = found[0].strip()
     if preposition == "with" and clause.act in (acts.WALK, acts.PASS):
         clause.act = acts.WALK_WITH
+    leads = ("of", "for") if draft.plan.want in ("who", "count") else ("of", "for", "with")
     if _is_dangling(draft):
         _dangle(draft, preposition)
-    elif preposition in ("of", "for") and not clause.subject and not draft.has_verb:
+    elif preposition in leads and not clause.subject and not draft.has_verb:
+        # As in "a picture of a dog", the phrase that follows is the subject.
         pass
     elif isinstance(thing := take_phrase(draft.state), Thing):
         if not _govern(draft, preposition, thing):
-            if thing.rank is None and not thing.entities and not thing.traits[1:]:
-                draft.add_traits([Trait("guess", scan.since(start), "around")])
-            else:
-                draft.skip_unused(start)
+            _landmark(draft, thing, start)
     else:
         scan.at = start
         draft.skip_unused()
     return True
+
+
+def _landmark(draft: Draft, thing: Thing, start: int) -> None:
+    subject, said = draft.clause.subject, draft.scan.since(start)
+    if thing.rank is not None or thing.entities or thing.traits[1:]:
+        draft.skip_unused(start)
+    elif subject and subject.noun and subject.is_one and _is_restrictive(draft):
+        # "The man by the door" takes it for granted, so it need only tell him from others.
+        subject.traits.append(Trait("hint", said, "around"))
+    else:
+        draft.add_traits([Trait("guess", said, "around")])
+
+
+def _is_restrictive(draft: Draft) -> bool:
+    is_asked = draft.plan.want in ("whether", "when", "how_long")
+    return not draft.has_verb and (not is_asked or draft.words.has_predicate(draft.scan.ahead(12)))
 
 
 def _is_dangling(draft: Draft) -> bool:
@@ -59,7 +86,8 @@ def _dangle(draft: Draft, word: str) -> None:
         draft.set_act(acts.NEAR)
     elif word == "behind" and clause.act in (acts.EXIT, acts.ABANDON):
         clause.act = acts.ABANDON
-    elif word in ("behind", "past", "over", "under", "against", "between", "in front of"):
+    elif word not in _STRANDED and word not in _PARTICLES.get(clause.act.name, "").split():
+        # To pass out is not to pass.
         draft.plan.unused.append(word)
 
 

@@ -1,5 +1,6 @@
 """Read a clause, with the clauses that hang on it. A word that no rule takes is reported."""
 
+import re
 from dataclasses import fields
 from typing import Literal
 
@@ -16,12 +17,14 @@ _DEEPEST = 4
 _SOON_S = 60.0
 # Leaving these out changes no answer.
 _FILLER = (
-    r"(?:we|you|i) (?:can |could )?(?:get|have)(?: to)?|we|you|i|me|us|it|please|still|actually"
+    r"(?:we|you|i) (?:can |could )?(?:get|have)(?: to)?|we|you|i|me|us|please|still|actually"
     r"|anywhere|somewhere|at all|so far|again|or not|(?:takes?|took|taken) place|already|then"
     r"|happen(?:s|ed|ing)?|occur(?:s|red)?|going on|(?:breaks?|broke) out|now|also|each other"
     r"|exactly(?! \d)|roughly|approximately|completely|totally|entirely|in seconds|of them"
     r"|(?:a )?close-?up of|(?:start|begin|began)(?:s|ed)?(?: to)?|one another|(?:any )?signs? of"
     r"|this(?= $| (?:an?|,|in|on|at) )|any evidence of"
+    r"|it(?: (?:takes?|took)(?: for)?)?|(?:any )?(?:kinds?|sorts?|types?) of"
+    r"|any(?= (?:fighting|running) )"
 )
 _FILLERS_OF = {
     "happened": "doing|up to|get up to",
@@ -178,22 +181,44 @@ def _finished(draft: Draft) -> Draft:
             clause.anchors = [*clause.anchors, Anchor("while", Clause(partner, clause.act))]
         else:
             plan.unused.append(f"and {partner.said}")
+    _next_in_line(draft)
     if not subject:
         return draft
+    if subject.is_same and not (clause.views or clause.times or clause.act is acts.RETURN):
+        plan.unused.append("the same")
+    if subject.amount and clause.negated:
+        plan.unused.append("not")
+    if clause.act is acts.APPEAR and (clause.at_once or clause.when.is_point):
+        clause.act = acts.PRESENT
     if subject.amount and clause.act is acts.PRESENT and not clause.in_total:
         clause.at_once |= draft.has_ever or subject.is_group
     is_left = clause.act is acts.EXIT and not draft.has_do
     is_passive = is_left or clause.act.name in ("take", "put down", "abandon", "give", "carry")
-    if is_passive and arguments.is_portable(subject) and not clause.object:
+    is_passive = is_passive and arguments.is_portable(subject)
+    is_thing = subject.noun and not subject.noun.is_person
+    is_passive |= bool(is_thing and clause.act.name == "approach" and not draft.has_do)
+    if is_passive and not clause.object:
         clause.act = acts.ABANDON if is_left else clause.act
         clause.subject, clause.object = Thing("anyone", PERSON), subject
-        plan.asks_object |= plan.want in ("count", "who") and not draft.outer
+        plan.asks_object |= plan.want in ("count", "who") and not (draft.outer or clause.each_time)
     elif plan.want == "who" and not draft.outer:
         _who_of_whom(draft, subject)
     if draft.is_relative and subject.rank is not None and clause.rank is None:
         # "The first person to leave" is the first of those who left.
         clause.rank, subject.rank, subject.reference = subject.rank, None, "any"
     return draft
+
+
+def _next_in_line(draft: Draft) -> None:
+    """To follow someone in, or to be the visitor following them, is to come after them."""
+    clause, other = draft.clause, draft.clause.object
+    if clause.act.name not in ("follow", "precede") or not (other and other.is_one):
+        return
+    is_in_turn = re.search(r" (?:visitor following|in $|into the \w+ $)", draft.scan.text)
+    if is_in_turn or clause.act.name == "precede":
+        relation = _RELATIONS["before" if clause.act.name == "precede" else "after"]
+        clause.anchors = [*clause.anchors, Anchor(relation, Clause(other, acts.APPEAR))]
+        clause.act, clause.object = acts.APPEAR, None
 
 
 def _who_of_whom(draft: Draft, subject: Thing) -> None:
@@ -205,6 +230,6 @@ def _who_of_whom(draft: Draft, subject: Thing) -> None:
 
 _RULES = (
     _stop, _comparison, _setting, _anchor, arguments.exclusion, predicates.looks,
-    predicates.quotation, predicates.adverb, predicates.verb, _filler, predicates.function_word,
+    predicates.quotation, predicates.adverb, _filler, predicates.verb, predicates.function_word,
     arguments.complement, arguments.phrase, arguments.partner, predicates.unknown_verb, _unused,
 )  # fmt: skip

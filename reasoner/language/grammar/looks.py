@@ -8,7 +8,7 @@ from reasoner.language.lexicon import AUXILIARIES, PORTABLE, SHADES, SMALL
 from reasoner.language.plans import Trait
 from reasoner.language.times import When
 
-_WEARING = r"wear(?:s|ing)?|wore|worn|dress(?:ed)? in|clad in"
+_WEARING = r"wear(?:s|ing)?|wore|worn|(?:dress(?:ed)?|clad)(?: all| entirely| completely)? in"
 # The participle for a caption -> the verb's forms.
 _HANDLING = {
     "carrying": r"carr(?:y|ies|ied|ying)|hold(?:s|ing)?|held|bring(?:s|ing)?|brought",
@@ -17,6 +17,7 @@ _HANDLING = {
     "pulling": r"pull(?:s|ed|ing)?(?! (?:in|into|out|up|away|off) )",
     "riding": r"rid(?:es?|ing)|rode"
     r"|on(?= an? (?:bike|bicycle|motorbike|motorcycle|scooter|skateboard|horse) )",
+    "in": r"in(?= an? (?:wheelchair|pram|pushchair|stroller) )",
 }
 VERBS = "|".join([_WEARING, *_HANDLING.values()])
 
@@ -61,7 +62,7 @@ def take_looks(state: State) -> list[Trait]:
         traits = take_attire(state) or _take_handled(state, "wearing")
     elif scan.take("with"):
         traits = take_attire(state) or _take_handled(state, "with")
-    elif scan.take("in"):
+    elif not scan.peek(_HANDLING["in"]) and scan.take("in"):
         traits = take_attire(state)
     elif scan.take(r"ha(?:s|ve|d|ving)(?: got)?(?: on)?"):
         traits = take_attire(state) or (_take_handled(state, "with") if scan.peek("an?") else [])

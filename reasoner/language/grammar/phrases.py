@@ -42,7 +42,9 @@ def _take_rank(scan: Scanner) -> int | None:
 def _take_determiners(scan: Scanner) -> Thing:
     thing = Thing("")
     scan.take("(?:any|one|some|either) of(?= the )")
-    if scan.take("(?:all|each)(?: of)?(?: the)?|every") or scan.peek("every(?:one|body)"):
+    if scan.take("the same"):
+        thing.is_same = True
+    elif scan.take("(?:all|each)(?: of)?(?: the)?|every") or scan.peek("every(?:one|body)"):
         thing.reference, thing.plural = "every", True
     elif scan.take("the|this|that|these|those|his|her|their|its"):
         thing.reference = "the"
@@ -56,7 +58,7 @@ def _take_determiners(scan: Scanner) -> Thing:
         thing.amount, thing.is_group, thing.plural = Bound(_GROUPS[group[1]]), True, True
     elif not (scan.peek("ones?") and (thing.reference == "the" or thing.rank is not None)):
         thing.amount = take_amount(scan)
-    scan.take("different|distinct|separate|unique")
+    scan.take("different|distinct|separate|unique|individual(?= people )")
     return thing
 
 
@@ -73,6 +75,8 @@ def take_phrase(state: State) -> Thing | Happening | None:
     if isinstance(phrase, Thing) and not phrase.entities:
         if phrase.noun:
             state.latest = phrase
+            if phrase.rank is None and (nth := scan.take(r"(?:number |no |# ?)(one|[1-9]\d{0,5})")):
+                phrase.rank, phrase.reference = int(nth[1].replace("one", "1")) - 1, "the"
             _take_modifiers(state, phrase, phrase.noun)
         else:
             phrase.words = f"{phrase.words} {take_description(state)}".strip()
@@ -135,6 +139,7 @@ def _take_words(state: State, thing: Thing, is_determined: bool) -> tuple[list[s
             continue
         # Straight after "the", a word that could be a verb is a noun: "the park".
         is_noun = verb and is_determined and not before and thing.rank is None
+        is_noun = is_noun and not thing.is_group
         is_participle = before and word.endswith("ing") and word not in ("building", "ceiling")
         if not words.is_content(word) or is_participle or (starts_predicate(state) and not is_noun):
             break

@@ -11,6 +11,12 @@ from reasoner.language.grammar.state import SEEN
 from reasoner.language.lexicon import AUXILIARIES, GARMENTS, ORDINALS, PERSON
 from reasoner.language.plans import Bound, Clause, Thing, Trait
 
+_LASTS = r"last(?= $| (?:,|for|more|less|over|longer|at least) )"
+_TIME = "(?:time|moment|point)(?: that| at which| when)?"
+_EVER = (
+    r"ever|at (?:any|some|one) (?:time|point|moment|stage)|(?:an?|any|some) (?:moment|point|time"
+    r"|period|stretch|instance|occasion|frame)s? (?:with|when|where|(?:at|in) which|that)"
+)
 _WRITTEN = (
     r"(?:(?:the|an?|any) )?(?:(words?|phrase)|text|sign|title|caption)"
     r"( (?:that )?(?:say|says|saying|said|reads?|reading))?"
@@ -48,11 +54,21 @@ def verb(draft: Draft) -> bool:
         or (word in words.verbs.nouns and (word.endswith("s") or not draft.outer))
     )
     wants_subject = not (draft.clause.subject or draft.has_verb)
-    if could_be_noun and wants_subject and (draft.plan.want != "who" or after in AUXILIARIES):
+    is_noun = draft.plan.want != "who" or draft.plan.aspect or after in AUXILIARIES
+    if could_be_noun and wants_subject and is_noun:
         return False
+    if (
+        word.startswith("pick")
+        and not draft.clause.subject
+        and (draft.clause.views or draft.clause.cameras or draft.plan.want.startswith("camera"))
+    ):
+        # It is the camera that picks someone up.
+        return bool(scan.take(r"\S+(?: up)?"))
     if word == "last" or not (act := take_verb(draft)):
         return False
     draft.set_act(act)
+    if act.name == "fall":
+        scan.take("(?:down |over )?(?:to|on|onto) the (?:ground|floor)")
     return True
 
 
@@ -60,13 +76,17 @@ def adverb(draft: Draft) -> bool:
     scan, clause = draft.scan, draft.clause
     if scan.take("not|never"):
         clause.negated = True
-    elif scan.take("ever|at (?:any|some|one) (?:time|point|moment)"):
+    elif scan.take(_EVER):
         draft.has_ever = True
     elif scan.take("(?:on )?average|typically|usually"):
         draft.plan.average = True
-    elif scan.take("empty|deserted|unoccupied|vacant"):
+    elif scan.take(
+        "(?:(?:become|becomes|became|get|gets|got|left) )?(?:empty|deserted|unoccupied|vacant)"
+    ):
         draft.set_act(acts.EMPTY)
-    elif scan.take("stationary|motionless"):
+    elif scan.take(
+        "stationary|motionless|(?:stay|remain)(?:s|ed)? (?:where it (?:is|was)|in place)"
+    ):
         draft.set_act(acts.STILL)
     elif scan.take("occupied(?: by)?|in use"):
         draft.has_ever = True
@@ -74,12 +94,10 @@ def adverb(draft: Draft) -> bool:
             clause.subject = clause.subject or Thing("anyone", PERSON)
     elif scan.take("a second time"):
         clause.times = None if clause.act is acts.RETURN else Bound(2)
-    elif (
-        draft.has_do and not draft.has_verb and scan.take(r"last(?= $| (?:,|for|more|less|over) )")
-    ):
+    elif draft.has_do and (clause.each_time or not draft.has_verb) and scan.take(_LASTS):
         draft.has_verb = True
-    elif scan.take("next(?! to )"):
-        clause.rank = 0
+    elif clause.rank is None and (found := scan.take("next(?! to )|(finally)")):
+        clause.rank = -1 if found[1] else 0
     else:
         return _ordinal(draft)
     return True
@@ -88,16 +106,19 @@ def adverb(draft: Draft) -> bool:
 def _ordinal(draft: Draft) -> bool:
     """An ordinal is an adverb unless a noun phrase is still to come and no verb follows it."""
     scan, ordinals = draft.scan, "|".join(ORDINALS)
-    found = scan.take(rf"(?:for )?(?:the )?({ordinals}) time(?: that)?|({ordinals})")
+    found = scan.take(rf"(?:for )?(?:the )?({ordinals}) {_TIME}|({ordinals})")
     if not found:
         return False
     word, verbs = scan.word, draft.words.verbs
     is_verb = word not in verbs.nouns and verbs.starting(scan.ahead())
-    is_adverb = is_verb or word in (*SEEN, "", ",", "empty")
+    is_adverb = is_verb or word in (*SEEN, *AUXILIARIES, "", ",", "empty", "occupied")
     if found[2] and not (draft.clause.subject or draft.has_verb or is_adverb):
         scan.at = found.start()
         return False
-    draft.clause.rank = ORDINALS[found[1] or found[2]]
+    if draft.clause.rank is None:
+        draft.clause.rank = ORDINALS[found[1] or found[2]]
+    else:
+        draft.skip_unused(found.start())
     return True
 
 

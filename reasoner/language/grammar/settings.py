@@ -113,10 +113,14 @@ def _take_company(state: State, clause: Clause) -> bool:
             clause.subject.reference = "every"
     elif scan.take(
         r"at (?:the same (?:time|moment)(?! as )|once|(?:any )?(?:one|a single) (?:time|moment)"
-        r"|a time)|simultaneously|concurrently|overlap(?:s|ped|ping)?"
+        r"|a time)|in (?:one|a single|the same) (?:frame|shot)"
+        r"|simultaneously|concurrently|overlap(?:s|ped|ping)?"
     ):
         clause.at_once = True
-    elif scan.take("together|side by side|in pairs|as a (?:pair|couple|group)|in a group"):
+    elif scan.take(
+        "together|side by side|in pairs|as a (?:pair|couple|group)|in a group"
+        "|(?:next to|beside|alongside|with) (?:each other|one another)"
+    ):
         clause.act = WALK_WITH if clause.act in (WALK, PASS) else clause.act
         clause.at_once = not clause.act.mutual
     elif scan.take("alone|by (?:him|her)self|on (?:his|her|their) own"):
@@ -140,7 +144,7 @@ def _take_measure(state: State, clause: Clause) -> bool:
     ):
         clause.times = _bound(found[1], _TIMES.get(found[2]) or int(found[3]), 1)
     elif found := scan.take(
-        "(?:for )?(?:the )?(?:(longest|shortest|most|least)(?: amount of)? time"
+        "(?:for )?(?:the )?(?:(longest|shortest|most|least)(?: amount of)? (?:time|period|duration)"
         "|(longest|shortest)(?= $| (?:,|in|on|at|that|any\\w+|some\\w+) ))"
     ):
         clause.extreme = "longest" if (found[1] or found[2]) in ("longest", "most") else "shortest"

@@ -20,7 +20,7 @@ _SUFFIXES = re.compile(r"\.(?:mp4|mov|mkv|avi|webm|mpg|ts)$")
 SEEN = frozenset(
     """see sees seen saw spot spotted detect detects detected visible present show shows shown
     showed capture captures captured catch caught record records recorded filmed contain contains
-    feature features featured observed found noticed""".split()
+    feature features featured observed found noticed count counted""".split()
 )
 
 
@@ -97,7 +97,7 @@ class State:
             if lead and not scan.take(lead):
                 break
             if key := self.take_name(known):
-                said = scan.word in _CAMERA_WORDS and scan.skip()
+                said = scan.word in (*_CAMERA_WORDS, "one") and scan.skip()
                 is_word = len(key) == 1 and self._is_known(key[0])
                 if (
                     said
