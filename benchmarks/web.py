@@ -20,7 +20,7 @@ import httpx
 import numpy as np
 
 from longtake import Memory, staging
-from tests.browser import PLAYING, chromium, until
+from tests.browser import chromium
 
 LONGTAKE = [sys.executable, "-m", "longtake"]
 USERS, THINK_S, LONGEST_S = 20, 1.0, 600
@@ -30,6 +30,10 @@ QUESTIONS = (
     "When was a truck last seen?",
     "Did anyone fall?",
 )
+
+
+STOPWATCH = """() => addEventListener('click', click => addEventListener(
+    'playing', playing => window.took ??= playing.timeStamp - click.timeStamp, true), true)"""
 
 
 def report(name, times_s):
@@ -62,10 +66,10 @@ def time_page(link, scene, rounds):
             page.goto(str(link.copy_merge_params(asked)))
             card = page.locator(".card").nth(rng.randrange(4))
             card.wait_for()
-            began = time.monotonic()
+            page.evaluate(STOPWATCH)
             card.click()
-            until(page, PLAYING)
-            times_s["clip playing after a click"].append(time.monotonic() - began)
+            took_ms = page.wait_for_function("() => window.took").json_value()
+            times_s["clip playing after a click"].append(took_ms / 1000)
             page.close()
     for name, own in times_s.items():
         report(name, own)
@@ -143,6 +147,8 @@ def main():
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 link = httpx.URL(server.stdout.readline().split()[-1])
+                # The link is printed a moment before the server answers.
+                httpx.get(link, timeout=60, trust_env=False).raise_for_status()
                 time_page(link, month.scenes[0], args.rounds)
                 if not args.no_crowd:
                     staging.stage(archive)

@@ -35,7 +35,7 @@ def log(memory: Opened, limit: int | None = None, as_of: AsOf = None) -> list[Lo
 
 
 @router.get("/diff")
-def diff(memory: Opened, a: AsOf = None, b: AsOf = None, limit: int = 50) -> Diff:
+def diff(memory: Opened, a: AsOf = None, b: AsOf = None, limit: int = 20) -> Diff:
     return memory.diff(a, b, limit=limit)
 
 
