@@ -93,6 +93,7 @@ def said_or_shown(
     context: Context, text: str, limit: int, scope: Scope, kinds: Sequence[str]
 ) -> list[Hit]:
     meant = by_meaning(context, text, limit, label=kinds, **_narrowed(context, scope))
+    meant = {id: score for id, score in meant.items() if score >= (_LEAD + _MEANT) / 2}
     with context.snapshot.reading():
         channels = {"words": by_words(context, text, limit, scope, kinds), "meaning": meant}
         return [hit for hit in _fused(context, channels) if scope.holds(hit.fact)][:limit]
@@ -128,7 +129,7 @@ def _planned(verdict: Verdict | None, limit: int) -> dict[str, float]:
 
 
 def _in_order(hits: Iterable[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda h: (-h.score, getattr(h.fact, "from_s", 0), h.fact.id))
+    return sorted(hits, key=lambda h: (-round(h.score, 6), getattr(h.fact, "from_s", 0), h.fact.id))
 
 
 def _fused(context: Context, channels: dict[str, dict[str, float]]) -> list[Hit]:

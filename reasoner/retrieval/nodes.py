@@ -34,7 +34,7 @@ _NODES: dict[str, type[Fact]] = {
 }  # fmt: skip
 _KINDS = {Sighting: "track", MacroEvent: "macro_event", SuperEvent: "super_event"}
 # The edges that lead to each kind of node, from the nodes above.
-ARRIVING = {
+_ARRIVING = {
     "track": ("SEEN_IN", "FEATURES"),
     "entity": ("OF_ENTITY", "INVOLVES"),
     "event": ("MADE_OF", "HAS_EVENT"),
@@ -92,36 +92,49 @@ def _grouped(ids: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
+def _is_newest(snapshot: Snapshot) -> bool:
+    """The ledger indexes the newest version by id, where the graph would scan a whole table.
+
+    Ask with the stores held: nothing is published meanwhile.
+    """
+    return snapshot.ledger.versions.head() == snapshot.version
+
+
 def look_up(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Any]:
     """Return the facts that these ids name in this version."""
     found: dict[str, Any] = {}
     with snapshot.reading():
         for start, own in _grouped(ids).items():
             field = "track" if start == "track" else "id"
-            if node := _NODES.get(start):
+            if (node := _NODES.get(start)) and _is_newest(snapshot):
+                found |= {getattr(f, field): f for f in _by_key(snapshot, node, own, start)}
+            elif node:
                 facts = snapshot.find(node, f"n.{field} IN $ids", ids=own)
                 found |= {getattr(fact, field): fact for fact in facts}
     return found
+
+
+def _by_key(snapshot: Snapshot, node: type[Fact], ids: list[str], start: str) -> list[Fact]:
+    live = snapshot.ledger.live
+    if start == "track":
+        ids = [link[0] for id in ids for link in live.links_to(id) if link[1] == "OF_TRACK"]
+    keys = [row.key for row in map(live.get, ids) if row]
+    fields = ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
+    query = (
+        f"UNWIND $keys AS k MATCH (n:{node.__name__} {{key: k, memory: $memory}}) RETURN {fields}"
+    )
+    with snapshot.reading() as stores:
+        return [*map(node.model_validate, stores.graph.query(query, keys=keys) if keys else ())]
 
 
 def links(snapshot: Snapshot, facts: Collection[Fact], without: Collection[str] = ()) -> list[Link]:
     """Return the links that leave or reach these facts, but for the edge types in `without`."""
     found = [link for fact in facts for link in _leaving(fact) if link.predicate not in without]
     groups = _grouped(map(id_of, facts))
-    with snapshot.reading() as stores:
+    with snapshot.reading():
+        arriving = _in_ledger if _is_newest(snapshot) else _in_graph
         for start, ids in groups.items():
-            for edge in (edge for edge in ARRIVING.get(start, ()) if edge not in without):
-                source, target = EDGES[edge]
-                field = "track" if source == "Sighting" else "id"
-                rows = stores.graph.query(
-                    f"MATCH (b:{target} {{memory: $memory}}) WHERE b.id IN $ids "
-                    f"MATCH (a:{source})-[e:{edge}]->(b) "
-                    "WHERE e.added_in <= $version AND e.removed_in > $version RETURN "
-                    f"a.{field} AS a, b.id AS b, e.basis AS basis",
-                    ids=ids,
-                    version=snapshot.version.version,
-                )
-                found += [Link(row["a"], edge, row["b"], row["basis"]) for row in rows]
+            found += arriving(snapshot, ids, {*_ARRIVING.get(start, ())} - {*without})
         if ends := groups["event"] + groups["element"]:
             found += [
                 Link(each.source, each.predicate, each.target, each.basis, each.confidence)
@@ -130,6 +143,35 @@ def links(snapshot: Snapshot, facts: Collection[Fact], without: Collection[str] 
                 )
             ]
     return sorted(set(found))
+
+
+def _in_ledger(snapshot: Snapshot, ids: list[str], edges: set[str]) -> list[Link]:
+    found = [
+        Link(*row) for id in ids for row in snapshot.ledger.live.links_to(id) if row[1] in edges
+    ]
+    stays = look_up(snapshot, [link.source for link in found if link.predicate == "OF_ENTITY"])
+    return [
+        link._replace(source=stays[link.source].track) if link.source in stays else link
+        for link in found
+    ]
+
+
+def _in_graph(snapshot: Snapshot, ids: list[str], edges: set[str]) -> list[Link]:
+    found = []
+    with snapshot.reading() as stores:
+        for edge in edges:
+            source, target = EDGES[edge]
+            field = "track" if source == "Sighting" else "id"
+            rows = stores.graph.query(
+                f"MATCH (b:{target} {{memory: $memory}}) WHERE b.id IN $ids "
+                f"MATCH (a:{source})-[e:{edge}]->(b) "
+                "WHERE e.added_in <= $version AND e.removed_in > $version "
+                f"RETURN a.{field} AS a, b.id AS b, e.basis AS basis",
+                ids=ids,
+                version=snapshot.version.version,
+            )
+            found += [Link(row["a"], edge, row["b"], row["basis"]) for row in rows]
+    return found
 
 
 def _leaving(fact: Fact) -> Iterator[Link]:

@@ -57,13 +57,13 @@ def spread(
             found.update(new)
             offered = _offers(new, {id: heat[id] for id in frontier}, known.keys())
             # More are fetched than are followed, since only a fact's content can prune it.
-            wanted = sorted(offered, key=lambda id: (-offered[id], id))[: 8 * _BEAM]
+            wanted = sorted(offered, key=lambda id: (-round(offered[id], 9), id))[: 8 * _BEAM]
             fetched = look_up(snapshot, wanted)
             kept = {id: weight for id, fact in fetched.items() if (weight := bias(fact))}
             known |= {id: fetched[id] for id in kept}
             weights |= kept
             heat |= {id: offered[id] * weight for id, weight in kept.items()}
-            frontier = sorted(kept, key=lambda id: (-heat[id], id))[:_BEAM]
+            frontier = sorted(kept, key=lambda id: (-round(heat[id], 9), id))[:_BEAM]
     return _ranked(seeds, known, weights, found)
 
 

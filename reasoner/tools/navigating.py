@@ -73,7 +73,8 @@ def chapters(context: Context, node: type[Chapter], scope: Scope, parent: Any = 
     def fetch(offset: int, limit: int) -> list[Any]:
         page = f"n.id AS id, n.from_s AS from_s ORDER BY from_s, id SKIP {offset} LIMIT {limit}"
         ids = [row["id"] for row in snapshot.select(node, where, page, **values)]
-        return snapshot.find(node, "n.id IN $ids", ids=ids)
+        facts = look_up(snapshot, ids)
+        return [facts[id] for id in ids]
 
     [row] = snapshot.select(node, where, "count(n) AS total", **values)
     return Rows(Unfetched(row["total"], fetch), partial(node_row, context))

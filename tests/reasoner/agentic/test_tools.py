@@ -12,6 +12,7 @@ from longtake import Memory, UsageError
 from reasoner.tools.catalogue import TOOLS
 from tests.command import ask_json
 from tests.scripted_llm import scripted
+from tests.synthetic import Line, index, walk
 
 
 def first(memory, name, **arguments):
@@ -132,3 +133,17 @@ def test_a_real_mcp_client_calls_every_tool(demo):
     assert "no version 99" in refused.content[0].text
     printed = ask_json(memory.path, "tool", "get_subgraph", json.dumps(arguments["get_subgraph"]))
     assert printed == results["get_subgraph"].structured_content
+
+
+def test_a_version_reads_the_same_once_it_is_no_longer_the_newest(tmp_path, stores):
+    """The newest is looked up through the ledger's index, and older ones in the graph alone."""
+    together = [walk(10, y=0.6), walk(10, y=0.68, look=1), Line(12, 14, "Mind the step.")]
+
+    def read(memory):
+        leads = memory.tool("search_nodes", {"query": "who minds the step"}, as_of=1)
+        links = [memory.tool("get_relations", {"node": n.id}, as_of=1) for n in leads.items]
+        return leads, links, memory.tool("search_by_time", {"camera": "gate", "end": 30}, as_of=1)
+
+    before = read(index(tmp_path / "memory", together, [0], **stores))
+    assert {"speech", "track", "entity", "macro_event"} <= {n.kind for n in before[0].items}
+    assert read(index(tmp_path / "memory", [walk(70)], [60], **stores)) == before
