@@ -5,6 +5,7 @@ and the indexing run as the real commands, and Chromium shares the machine with 
 """
 
 import argparse
+import os
 import random
 import shutil
 import subprocess
@@ -20,6 +21,11 @@ import httpx
 import numpy as np
 
 from longtake import Memory, staging
+from memory_schema.folder import MemoryFolder
+from memory_schema.ids import content_id
+from memory_schema.settings import Perception
+from orchestration.stages import extraction
+from orchestration.workspace import open_workspace
 from tests.browser import chromium
 
 LONGTAKE = [sys.executable, "-m", "longtake"]
@@ -108,6 +114,17 @@ def browse(link, lanes, seed, is_over):
     return calls
 
 
+def pass_as_observed(memory):
+    """Otherwise indexing would run its models over the whole scripted month."""
+    with open_workspace(MemoryFolder(memory.path), {}) as workspace:
+        extraction.pin_models(workspace)
+        perception = workspace.settings.only(Perception).model_dump()
+        recipe = content_id("recipe", extraction.VERSION, perception)
+        with workspace.ledger.transaction():
+            for source in workspace.ledger.recordings.not_made_by(recipe):
+                workspace.ledger.recordings.put(source.model_copy(update={"recipe": recipe}))
+
+
 def crowd(link, memory, lanes, archive):
     """Let the users browse from the start of an indexing run to its end."""
     before, began = memory.newest_version(), time.monotonic()
@@ -139,6 +156,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-crowd", action="store_true", help="time the page alone")
     args = parser.parse_args()
+    # As the month was built. Other settings would have its hours derived again.
+    os.environ.update(LONGTAKE_SENTENCES="none", LONGTAKE_DESCRIBE="none")
     with tempfile.TemporaryDirectory() as scratch:
         without_footage = shutil.ignore_patterns("footage")
         memory = Memory(shutil.copytree(args.month, Path(scratch, "month"), ignore=without_footage))
@@ -152,6 +171,7 @@ def main():
                 time_page(link, month.scenes[0], args.rounds)
                 if not args.no_crowd:
                     staging.stage(archive)
+                    pass_as_observed(memory)
                     sys.exit(0 if crowd(link, memory, month.lanes, archive) else 1)
             finally:
                 server.terminate()

@@ -41,7 +41,7 @@ export function wallOf(player, scene, lanes) {
     remember({ cameras: chosen.map((lane) => lanes.indexOf(lane)).join() || "none" });
   }
 
-  /** Take as many columns as make the pictures largest. */
+  /** Size the pictures to fill the wall. */
   function arrange() {
     const count = player.screens.length || 1;
     const shapes = player.screens
@@ -54,8 +54,10 @@ export function wallOf(player, scene, lanes) {
         share(element.clientWidth, columns),
         share(element.clientHeight, Math.ceil(count / columns)) * shape,
       );
-    const widest = Math.max(...Array.from({ length: count }, (_, at) => width(at + 1)));
-    element.style.setProperty("--width", `${Math.floor(widest) - 1}px`);
+    const widths = Array.from({ length: count }, (_, at) => width(at + 1));
+    // Side by side is easier to follow than stacked, and worth a slightly smaller picture.
+    const chosen = widths.findLast((each) => each >= 0.8 * Math.max(...widths));
+    element.style.setProperty("--width", `${Math.floor(chosen) - 1}px`);
     element.style.setProperty("--cell", shape);
   }
 
