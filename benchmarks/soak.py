@@ -6,6 +6,7 @@ again must redo no inference and end with the same facts. The observations are s
 """
 
 import argparse
+import importlib
 import multiprocessing
 import os
 import random
@@ -37,6 +38,10 @@ FILES = [
 TARGETS = {"indexing": (2, "Starting"), "publishing": (2, "Publishing"), "erasing": (3, "Starting")}
 TARGETS |= {"first index": (0, "Starting"), "forgetting": (4, "Starting")}
 SHARES = ["indexing", "publishing", "erasing"] * 3 + ["first index", "forgetting"]
+_IMPORTED_LATE = (
+    "pandas pyarrow.parquet longtake.rewinding orchestration.lineage.replaying reasoner.keyless "
+    "memory_schema.stores.ladybug memory_schema.stores.qdrant_edge"
+).split()
 
 
 def apart(function, *arguments):
@@ -243,8 +248,9 @@ def main():
     args = parser.parse_args()
     if args.small_disk and shutil.disk_usage(args.small_disk).total > 1 << 30:
         parser.error("--small-disk is over 1 GB; mount a tmpfs for it")
-    if not args.without_dagster:
-        import great_expectations  # noqa: F401  Once here, and not in each child.
+    # Once here, and not in each child.
+    for module in (*_IMPORTED_LATE, *["great_expectations"] * (not args.without_dagster)):
+        importlib.import_module(module)
     rng = random.Random(args.seed)
     with tempfile.TemporaryDirectory() as folder:
         life = Life(Path(folder), args.without_dagster)
