@@ -44,7 +44,8 @@ def is_figure(
             iou, inside = _overlaps(mask, at_s, np.array(boxes))
             alike = (label == "person") == (mask.label == "person")
             fitting |= during & (iou >= (_SAME if alike else _SAME_MISLABELLED))
-            within |= during & (inside >= _PART_OF) & (label == mask.label)
+            # The picture of a tie or a backpack is a picture of whoever wears it.
+            within |= during & (inside >= _PART_OF) & (mask.label in (label, "person"))
     fit_s = np.diff(at_s)[fitting[1:] & fitting[:-1]].sum()
     return bool((fitting | within).mean() >= _SHARE or (fit_s >= _FIT_S and not mostly))
 

@@ -6,9 +6,15 @@ import pytest
 
 from longtake import Memory, UsageError
 from memory_schema.ledger import Ledger
+from memory_schema.ledger.parts import Scope
 from memory_schema.observations import SampledFrames
+from orchestration.describing.record import DESCRIBED, Account, Act, Described, Said, Thing
+from orchestration.stages.fold import put_whole
 from tests.lifelong.conftest import TEN_S
 from tests.lifelong.recorder import SETTINGS, copy_of, facts_at, files_holding, people, picture
+from tests.synthetic import MIDNIGHT_S
+
+HOUR = int(MIDNIGHT_S + TEN_S) // 3600
 
 
 def spoken(memory, version=None):
@@ -47,6 +53,36 @@ def test_nothing_brings_an_erased_person_back(memory, recorder, tmp_path):
         assert spoken(memory, entry.version) == ["Lovely weather."]
     assert not files_holding(memory.path, *traces)
     assert memory.verify(head=head, sources=True).problems == []
+
+
+def test_captions_and_a_models_accounts_go_with_the_person(memory):
+    def describe(workspace):
+        def account(start_s, end_s, text):
+            said = {"things": [Thing(name=text, kind="object")], "ties": [], "model": "scripted"}
+            acts = [Act(start_s=start_s, end_s=end_s, text=text)]
+            return Account(
+                start_s=start_s, end_s=end_s, title=text, summary=text, acts=acts, **said
+            )
+
+        words = Described(
+            recording=people(memory)[TEN_S + 5].sightings[0].recording,
+            captions=[
+                Said(at_s=at_s, text=text, model="scripted", confidence=0.5)
+                for at_s, text in ((10, "a tattooed man"), (45, "a grey path"))
+            ],
+            accounts=[account(5, 19, "limping"), account(40, 50, "strolling")],
+        )
+        put_whole(workspace, DESCRIBED, words, Scope(words.recording, 0))
+        workspace.ledger.parts.mark_stale("episodic_layer", [Scope("wall", HOUR)])
+
+    memory._correct("describe", describe)
+    assert all(word in str(facts_at(memory)) for word in ("tattooed", "limping"))
+    memory.erase("Zebulon", yes=True)
+    assert not files_holding(memory.path, b"attooed", b"imping")
+    for version in (4, None):
+        told = str(facts_at(memory, version))
+        assert ("a grey path" in told, "strolling" in told) == (True, True)
+    assert memory.verify().ok
 
 
 def test_an_erased_stretch_is_not_covered_and_stays_out_of_another_copy(memory, recorder, tmp_path):
@@ -103,9 +139,12 @@ def test_real_vectors_thumbnails_and_dagster_runs_are_erased(demo, tmp_path, no_
             secrets += [seen.handover.background.thumbnail]
     assert all(files_holding(memory.path, secret) for secret in secrets)
     assert any(name.startswith("dagster") for name in files_holding(memory.path, b"Eileen"))
-    others = {each.id for each in memory.entities()} - {woman.id}
+    before = {each.id for each in memory.entities()}
 
-    memory.erase("Eileen Collins", yes=True)
+    gone = {each.id for each in memory.erase("Eileen Collins", yes=True).entities}
     assert not files_holding(memory.path, b"Eileen", *secrets)
-    assert {each.id for each in memory.entities()} == others
+    for version in (1, None):
+        left = memory.entities(as_of=version)
+        assert {each.id for each in left} == before - gone
+        assert sorted(each.label for each in left) == ["cat", "person"]
     assert memory.verify().ok
