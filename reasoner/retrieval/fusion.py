@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from memory_schema.facts import Caption, Chapter, Event, Keyframe, Sighting, Timed
+from memory_schema.facts import Caption, Chapter, Event, Keyframe, Sighting, Timed, Triple
 from memory_schema.terms import needed_terms, stems
 from reasoner.looks.searching import by_looks, by_photo
 from reasoner.planning.verdicts import Verdict
 from reasoner.results import Match, Span
-from reasoner.retrieval.nodes import id_of, kind_of, look_up, words_of
+from reasoner.retrieval.nodes import id_of, kind_of, look_up, prefix, words_of
 from reasoner.retrieval.queries import Query
 from reasoner.retrieval.spreading import depth_for, spread
 from reasoner.retrieval.words import WORDED, by_meaning, by_words, is_phrase_in
@@ -20,6 +20,8 @@ from reasoner.tools.scope import Scope
 _LEAD, _MEANT, _CLOSE, _WHOLE = 0.2, 0.5, 0.7, 0.9
 # What a match of words is worth. A caption is a model's claim, and a rule's words are few.
 _TRUST = {"caption": 0.6, "event": 0.8, "macro_event": 0.6, "super_event": 0.5, "day": 0.4}
+# Raising it misses small things in whole pictures; lowering it finds things that are not there.
+_PICTURED = 0.55
 _SEEDS = 12
 _SPARE = 4
 # The most of a match's shortfall that its neighbours can make up, and the most that a node can
@@ -47,7 +49,9 @@ def search(context: Context, text: str, limit: int) -> list[Match]:
         # "At one in the morning" is close in meaning to any talk of mornings.
         least = _CLOSE if planned or query.is_placed else _MEANT
         channels = {
-            "looks": looks,
+            "looks": {
+                id: s for id, s in looks.items() if s >= _PICTURED or prefix(id) != "keyframe"
+            },
             "plan": _planned(planned, limit),
             "words": {id: score for id, score in words.items() if score > _WHOLE},
             "meaning": {id: score for id, score in meant.items() if score >= least},
@@ -189,13 +193,19 @@ def _spread(
 def _matches(context: Context, hits: list[Hit], cited: Iterable[Span] = ()) -> list[Match]:
     """The planner may cite a part of a fact, such as the end of a stay."""
     parts = {span.fact: vars(span) for span in cited}
+    doers = look_up(context.snapshot, [h.fact.subject for h in hits if isinstance(h.fact, Triple)])
+
+    def said(fact: Fact) -> str:
+        doer = doers.get(getattr(fact, "subject", ""))
+        return f"{doer.description} {words_of(fact)}" if doer else words_of(fact)
+
     return [
         Match.model_validate(
             (parts.get(hit.fact.id) or context.citer.fields(hit.fact))
             | {
                 "score": round(hit.score, 3),
                 "kind": kind_of(hit.fact).replace("triple", "event"),
-                "description": words_of(hit.fact),
+                "description": said(hit.fact),
                 "entity": getattr(hit.fact, "entity", None),
                 "matched_by": hit.by,
             }
