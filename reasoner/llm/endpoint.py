@@ -72,7 +72,9 @@ def connect(endpoint: Endpoint, folder: Path, purpose: str, timeout_s: float = 1
         else:
             model = infer_model(endpoint.address)
     except (exceptions.UserError, ImportError) as error:
-        raise UsageError(f"Cannot use {endpoint.address}: {first_line(error)}") from None
+        # The rest of pydantic-ai's advice is for its own callers.
+        cause = first_line(error).partition(" or pass it via")[0]
+        raise UsageError(f"Cannot use {endpoint.address}: {cause}") from None
     return _Logged(model, endpoint, folder / CALLS, purpose, timeout_s)
 
 

@@ -195,7 +195,7 @@ def _matches(context: Context, hits: list[Hit], cited: Iterable[Span] = ()) -> l
     parts = {span.fact: vars(span) for span in cited}
     doers = look_up(context.snapshot, [h.fact.subject for h in hits if isinstance(h.fact, Triple)])
 
-    def said(fact: Fact) -> str:
+    def said(fact: Any) -> str:
         doer = doers.get(getattr(fact, "subject", ""))
         return f"{doer.description} {words_of(fact)}" if doer else words_of(fact)
 
