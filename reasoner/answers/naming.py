@@ -1,5 +1,6 @@
 """Who, which, where, and which way."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ from reasoner.planning.verdicts import Verdict
 _LISTED = 8
 # A track ends at an edge if its last box is this near it, as a share of the picture.
 _EDGE = 0.06
+_MOSTLY = 0.75
 _SIDES = ("left", "top", "right", "bottom")
 
 
@@ -133,10 +135,12 @@ def which_way(case: Case) -> Verdict:
     if not (stays := [each.stay for each in findings.sure if each.stay]):
         return case.nothing(findings, None)
     paths = (case.context.senses.path(stay, (stay.from_s, stay.to_s)) for stay in stays[:20])
-    ways = {_way(boxes, clause) if len(boxes) else "" for _, boxes in paths}
-    if len(ways) > 1 or len(stays) >= 20 or not (way := ways.pop()):
-        return case.unsure("they do not all go one clear way", findings.sure)
+    ways = Counter(_way(boxes, clause) if len(boxes) else "" for _, boxes in paths)
+    [(way, times)] = ways.most_common(1)
+    if not way or times < _MOSTLY * len(stays) or len(stays) >= 20:
+        return case.unsure("they do not go one clear way", findings.sure)
     text = f"{case.claim} {'by' if clause.act.instant else 'toward'} the {way} of the picture"
+    text += f", {times} times in {len(stays)}" * (len(stays) > 1)
     return case.answered(text, way, findings, findings.sure)
 
 

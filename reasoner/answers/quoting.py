@@ -35,10 +35,15 @@ def words(case: Case) -> Verdict:
         if act is acts.SHOW:
             why = f"I cannot tell which text is on {case.subject}"
             return case.unsure(why, findings.found or stays)
-        note = f" It was heard while {case.subject} was in view; voices are not matched to people."
+        is_alone = findings.found and case.solve(replace(clause, alone=True, anchors=[])).sure
+        if findings.found and not is_alone:
+            heard = " ".join(f"“{_line(each)}”" for each in findings.found[:_QUOTED])
+            why = f"{heard} was heard, but others were there, and voices are not matched to people"
+            return case.unsure(why, findings.found)
+        note = f" It was heard while only {case.subject} was in view."
     for anchor in clause.anchors:
-        heard = replace(clause, act=act, subject=None)
-        findings.found = case.solver.anchored(findings, heard, anchor, True)
+        own = replace(clause, act=act, subject=None)
+        findings.found = case.solver.anchored(findings, own, anchor, True)
     if aspect in _ADDRESSES:
         findings.found = [each for each in findings.found if _ADDRESS.search(_line(each))]
     if clause.rank is not None:

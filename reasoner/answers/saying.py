@@ -32,7 +32,7 @@ def claim(clause: Clause) -> str:
             else f"never {verb}"
         )
     if clause.object:
-        verb += f"{' with' * (clause.act is acts.TALK)} {clause.object.said}"
+        verb += f"{' with' * (clause.act is acts.TALK)} {subject_of(Clause(clause.object))}"
     elif clause.act in (acts.WALK_WITH, acts.NEAR):
         verb = verb.replace(" with", " together").replace("near", "near someone")
     looks = [re.sub("^(?:who|that) is ", "", t.words) for t in clause.traits if t.kind != "hint"]

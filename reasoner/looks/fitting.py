@@ -23,6 +23,8 @@ _MOST_LOOKS = 8
 _FRESH = 0.7
 # Above these log-odds a trait is simply there, and no more of it makes a closer match.
 _PLAINLY = 1.5
+# A stored vector alone rules out only what scores less than this.
+_DOUBTFUL = 0.17
 _UNDETECTED = -1.5
 
 
@@ -94,9 +96,11 @@ class Looks:
             )
 
         fits = {entity: judge(own) for entity, own in by_entity.items()}
-        borderline = [entity for entity, fit in fits.items() if POSSIBLE <= fit.score < SURE]
+        borderline = [entity for entity, fit in fits.items() if _DOUBTFUL <= fit.score < SURE]
         self.has_borderline |= bool(borderline and self.spaces)
-        if self.careful and self.spaces and borderline:
+        if self.spaces and not self.careful:
+            fits |= {e: fits[e]._replace(score=max(fits[e].score, POSSIBLE)) for e in borderline}
+        elif self.spaces and borderline:
             chosen = sorted(borderline, key=lambda entity: -fits[entity].closeness)[:_MOST_LOOKS]
             again = [at for entity in chosen for at in by_entity[entity][:2]]
             fresh = self._fresh_odds([stays[at] for at in again], noun, traits)

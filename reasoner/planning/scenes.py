@@ -91,17 +91,22 @@ def _weigh_captions(
 
 
 def quoted(events: list[Event], quote: str) -> list[Found]:
-    """Return the events that hold the words, in that order or, less surely, misread a little."""
+    """Return the events that hold the words: as they are, misread a little, or scattered."""
     wanted, found = words_in(quote), []
-    content = set(wanted) - DETERMINERS
+    content = [word for word in wanted if word not in DETERMINERS]
     for event in events:
         own = words_in(event.description)
-        is_exact = f" {' '.join(wanted)} " in f" {' '.join(own)} " or content <= set(own)
         # Text readers often lose or add the spaces.
         joined, asked = "".join(own), "".join(wanted)
-        is_near = len(asked) > 5 and (
+        is_misread = event.kind == "text" and len(asked) > 5
+        if f" {' '.join(content)} " in f" {' '.join(w for w in own if w not in DETERMINERS)} ":
+            score = 0.95
+        elif is_misread and (
             asked in joined or SequenceMatcher(None, asked, joined).ratio() >= _MISREAD
-        )
-        if is_exact or is_near:
-            found.append(Found(event, "", 0.95 if is_exact else 0.8, event.from_s, event.to_s))
+        ):
+            score = 0.8
+        else:
+            score = 0.95 if not wanted else EVEN * (set(content) <= set(own))
+        if score:
+            found.append(Found(event, "", score, event.from_s, event.to_s))
     return found

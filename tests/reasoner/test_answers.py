@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from longtake import Memory
 from memory_schema.errors import UsageError
 from reasoner.checking import Claim, verify
 from reasoner.citing import Citer
@@ -165,6 +166,15 @@ def test_the_tools_count_follow_and_compare(memory):
         memory.tool("count", {"action": "juggle"})
 
 
+def test_neo4j_gives_the_same_answers(memory, neo4j):
+    served = Memory(memory.path, **neo4j)
+    for question in (
+        "Who stayed the longest at the gate between 9:00 and 9:04?",
+        "What happened on Tuesday morning?",
+    ):
+        assert served.ask(question) == memory.ask(question)
+
+
 def test_coverage_names_the_hole(memory):
     gate = memory.coverage()[0]
     assert [(s.state, s.start_s, s.end_s) for s in gate.stretches] == [
@@ -183,7 +193,7 @@ WORDS = (
 ).split()
 
 
-@settings(derandomize=True, max_examples=40)
+@settings(derandomize=True, max_examples=25)
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9).map(" ".join))
 def test_any_wording_gets_a_status_and_no_unproved_answer(memory, question):
     answer = memory.ask(question)

@@ -93,7 +93,7 @@ def test_wordings_of_one_question_give_one_plan(questions):
         ("How many people and dogs were there?", "and dogs"),
         ("Didn't anyone come in?", "not"),
         ("Did anyone come in at 3pm at 4pm?", "4pm"),
-        ("Did the same person come twice?", "same"),
+        ("Did the same person leave?", "same"),
         ("Did anyone come in quickly?", "quickly"),
     ],
 )

@@ -11,6 +11,9 @@ def test_steps_are_followed_where_vector_search_is_lost(tmp_path):
     assert len(by_kind) == 6
     assert {steps.by_planner(memory, *each) for each in by_kind.values()} == {"right"}
     assert sum(steps.by_vectors(memory, *each) == "right" for each in by_kind.values()) <= 4
+    assert memory.ask("When was talk 3 mentioned?").value == "2026-05-05T09:01:57+00:00"
+    assert memory.ask("What was said before 9:01:10?").value == "This is talk 1 of round 1."
+    assert memory.ask(f"What did {own.arrivals[0]} say?").status == "unsure"
 
 
 @pytest.fixture

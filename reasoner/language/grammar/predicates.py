@@ -21,9 +21,10 @@ _WRITTEN = (
     r"(?:(?:the|an?|any) )?(?:(words?|phrase)|text|sign|title|caption)"
     r"( (?:that )?(?:say|says|saying|said|reads?|reading))?"
 )
+_PASSIVE = r"(?!(?:is|was|were|are|any\w*|some\w*|who|ever) )(?:\S+ ){1,6}?(?:mentioned|said(?= $))"
 _QUOTE_ENDS = (
     r",|at \d\S*|(?:on|in) (?:the )?(?:screen|video|clip)|first|appears?|comes? up|shown|shows? up"
-    r"|displayed|said|spoken|mentioned|before|after|anywhere"
+    r"|displayed|said|spoken|mentioned|ever|before|after|anywhere"
 )
 
 
@@ -158,6 +159,8 @@ def quotation(draft: Draft) -> bool:
     if is_spoken and scan.take("anything|something"):
         return True
     is_spoken |= clause.act is acts.TALK and draft.after_verb and bool(scan.take("about"))
+    is_passive = not (clause.subject or draft.has_verb) and scan.peek(_PASSIVE)
+    is_spoken |= bool(is_passive and draft.plan.want != "said" and not scan.peek("§.*|.* §\\d+"))
     start = scan.at
     written = scan.take(_WRITTEN)
     # A bare "sign" or "text" is only a noun.
@@ -178,7 +181,8 @@ def quotation(draft: Draft) -> bool:
         scan.at = start
         return False
     clause.quote, draft.after_verb = quote, False
-    clause.act = acts.SAY if clause.act in (acts.SAY, acts.TALK) else acts.SHOW
+    is_said = is_passive or clause.act in (acts.SAY, acts.TALK)
+    clause.act = acts.SAY if is_said else acts.SHOW
     return True
 
 
