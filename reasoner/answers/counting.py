@@ -75,6 +75,9 @@ def count(case: Case) -> Verdict:
         if number > 1 and not findings.more:
             least = fewest(findings.sure, case.snapshot.find(PossiblySame))
         text = f"{least} to {text}. Some of them may be the same" if least < number else text
+        if crossing := _crossing(findings):
+            least = min(least, number - crossing)
+            text += f". Of them, {crossing} had only just come or would leave at once"
     if findings.lifeless:
         figures = counted(len(entities(findings.lifeless)), "motionless figure")
         text += f". That leaves out {figures}"
@@ -83,8 +86,19 @@ def count(case: Case) -> Verdict:
     kind = "count" if findings.ground == "tracks" else ""
     verdict = case.answered(text, number, findings, basis[:MAX_EVIDENCE], evidence, kind)
     # Every further stay is a further chance to have split or missed one.
-    score = verdict.score ** min(number, 100) * least / number
+    score = verdict.score ** min(number, 100) * ((least + 1) / (number + 1)) ** 3
     return replace(verdict, range=(least, number), score=score)
+
+
+def _crossing(findings: Findings) -> int:
+    """Return how many are half in the picture at the one moment that is asked about."""
+    moments_s = {c.name: a for c, (a, b) in findings.period.watched if b - a < _LULL_S / 2}
+    return sum(
+        (stay.entered and at_s - stay.from_s < _LULL_S)
+        or (stay.exited and stay.to_s - at_s < _LULL_S)
+        for each in distinct(findings.sure)
+        if (stay := each.stay) and (at_s := moments_s.get(stay.camera)) is not None
+    )
 
 
 def _in_store(case: Case, subject: Thing, findings: Findings) -> int:
