@@ -16,6 +16,7 @@ from reasoner.answers import (
 )
 from reasoner.answers.calibration import confidence
 from reasoner.answers.case import Case
+from reasoner.answers.limits import unusable
 from reasoner.language.plans import Want
 from reasoner.language.questions import read_question
 from reasoner.planning.findings import Stuck
@@ -55,6 +56,7 @@ def answer(context: Context, question: str) -> Verdict:
     with context.snapshot.reading():
         solver = Solver(context)
         plan = read_question(question, vocabulary(context, solver.looks))
+        plan.unused += unusable(plan)
         context.step(f"Read as {plan.reading()}.")
         case = Case(solver, plan)
         verdict = _attempt(case)

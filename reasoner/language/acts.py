@@ -62,6 +62,7 @@ EXIT = Act(
     + _each(_GO, "out, out of, outside, away, off, away from"),
     "departure, exit", instant=True,
 )  # fmt: skip
+LAST_SEEN = Act("last seen", "was last in view", "stay", instant=True)
 VISIT = Act("visit", "visited", "visit", nouns="visit")
 PASS = Act(
     "pass", "passed", "pass",

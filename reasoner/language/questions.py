@@ -52,6 +52,9 @@ def read_question(question: str, words: Vocabulary) -> Plan:
     _settle_rival(plan)
     if plan.want == "find":
         _settle_scene(state, start)
+    is_tracked = not plan.clause.subject or plan.clause.subject.noun
+    if (plan.want, plan.clause.rank, plan.clause.act) == ("when", -1, acts.PRESENT) and is_tracked:
+        plan.clause.act = acts.LAST_SEEN
     for clause in (plan.clause, *(anchor.clause for anchor in plan.clause.anchors)):
         _move_rank(clause, plan.want != "whether" or clause is not plan.clause)
     if is_guessed and plan.want != "unusual" and (plan.unused or plan.want != "find"):

@@ -53,9 +53,10 @@ class Doings:
     def find(self, limit: int | None) -> Findings:
         clause, findings, meant = self._clause, self._findings, self._meant
         if clause.act is acts.EMPTY:
-            if meant is not None or not self._noun.is_person:
-                raise Stuck("unsure", "I can tell only whether a view is empty of people")
-            findings.found = self._sources.empty()
+            narrowed = clause.traits or clause.ground or clause.beside or self._subject.traits
+            if meant is not None or narrowed or not self._noun.is_person:
+                raise Stuck("unsure", "I can tell only whether a view or zone is empty of people")
+            findings.found = self._sources.empty(clause.zone)
             return findings
         for thing in (self._subject, clause.object) if not is_of_stays(clause.act) else ():
             if thing and self._is_missed(thing):

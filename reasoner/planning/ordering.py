@@ -19,7 +19,9 @@ _NEAREST_MARKS = 50
 
 def each_once(found: list[Found], clause: Clause) -> list[Found]:
     groups = occasions(found, shared=clause.act.mutual and clause.each_time)
-    return in_order(whole(group, by_end=clause.act is acts.EXIT) for group in groups)
+    return in_order(
+        whole(group, by_end=clause.act in (acts.EXIT, acts.LAST_SEEN)) for group in groups
+    )
 
 
 def length_s(found: Found) -> float:
@@ -135,7 +137,7 @@ def relate(
         if (
             anchor.relation != "while"
             and clause.act is not acts.PRESENT
-            and acts.EXIT not in (clause.act, inner.act)
+            and {acts.EXIT, acts.LAST_SEEN}.isdisjoint((clause.act, inner.act))
         ):
             pair = mark.fact.id, found.fact.id
             findings.orders.append(pair if anchor.relation == "after" else (pair[1], pair[0]))

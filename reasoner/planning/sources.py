@@ -21,6 +21,7 @@ _OF_STAYS = {
     acts.ENTER: ("n.entered", "from_s", "from_s"),
     acts.RETURN: ("n.entered", "from_s", "from_s"),
     acts.EXIT: ("n.exited", "to_s", "to_s"),
+    acts.LAST_SEEN: ("true", "to_s", "to_s"),
     acts.PASS: ("n.moved", "from_s", "to_s"),
     acts.STILL: ("NOT n.moved", "from_s", "to_s"),
 }
@@ -191,7 +192,7 @@ class Sources:
                 acts.STILL: not each.stay.moved,
             }
             if happens.get(act, True):
-                at_s = each.until_s if act is acts.EXIT else each.at_s
+                at_s = each.until_s if act in (acts.EXIT, acts.LAST_SEEN) else each.at_s
                 found.append(each._replace(at_s=at_s, until_s=at_s) if act.instant else each)
         return [each for each in found if self.period.holds(each.fact, each.at_s, each.until_s)]
 
@@ -211,10 +212,10 @@ class Sources:
         up = self.triples("is", ("standing", "walking", "running")) if down else []
         return [each for each in up if each.at_s > since_s.get(each.entity, float("inf")) + 1]
 
-    def empty(self) -> list[Found]:
+    def empty(self, zone: str) -> list[Found]:
         """Return the stretches in which no camera of the period sees any of the things."""
         busy, watched = defaultdict(list), defaultdict(list)
-        for each in self.stays():
+        for each in self.triples("in_zone", [zone]) if zone else self.stays():
             if each.stay and not each.stay.lifeless:
                 busy[each.fact.timeline].append((each.at_s, each.until_s))
         for camera, span in self.period.watched:

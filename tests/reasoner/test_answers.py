@@ -63,6 +63,7 @@ def memory(tmp_path_factory):
         ("Was the third visitor alone?", False),
         ("How many people stayed for more than 15 seconds?", 1),
         ("What usually happens after someone comes in?", "exit"),
+        ("When was the dog last seen?", "2026-05-05T09:03:27.500+00:00"),
         ("Which way did the dog go?", "right"),
         ("What time did the last person leave?", "2026-05-05T09:06:49.500+00:00"),
     ],
@@ -97,6 +98,11 @@ def test_unrecorded_time_is_never_reported_as_empty(memory, question):
         "How many people and dogs were there?",
         "Why did the first person leave?",
         "How long did people stay?",
+        "How many people were there on average?",
+        "Which cameras did not see the dog?",
+        "Who came in after two people left?",
+        "Did anyone else come in?",
+        "Did anyone pass away?",
     ],
 )
 def test_a_word_that_cannot_be_used_makes_the_answer_unsure(memory, question):
