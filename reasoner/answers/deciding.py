@@ -100,6 +100,8 @@ def compare(case: Case) -> Verdict:
     assert plan.rival
     if not plan.measure:
         return _which_scene(case, plan.rival)
+    if plan.measure == "either":
+        return _either(case, plan.rival)
     sides = case.solve(), case.solve(plan.rival)
     if plan.measure == "looks":
         return _by_looks(case, sides, plan.rival)
@@ -112,6 +114,17 @@ def compare(case: Case) -> Verdict:
     if len({each.fact.timeline for side in sides for each in side.sure}) > 1:
         return case.unsure("these recordings share no clock, so neither comes first", sides[0].sure)
     return _by_time(case, sides)
+
+
+def _either(case: Case, rival: Clause) -> Verdict:
+    verdicts = [
+        whether(Case(case.solver, replace(case.plan, clause=c))) for c in (case.clause, rival)
+    ]
+    if yes := next((each for each in verdicts if each.value is True), None):
+        return yes
+    if undecided := next((each for each in verdicts if each.value is None), None):
+        return undecided
+    return replace(verdicts[0], text=f"{verdicts[0].text} {verdicts[1].text.removeprefix('No. ')}")
 
 
 def _by_count(case: Case, sides: Sides, rival: Clause) -> Verdict:

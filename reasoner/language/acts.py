@@ -42,14 +42,16 @@ _GO = "come go walk step get head wander move drive pull stroll run rush hurry r
 PRESENT = Act(
     "present", "was in view", "stay",
     "stay, remain, spend, last, stick around, hang around, hang about, hang out, attend, dwell, "
-    "end up", "stay",
+    "wait, end up", "stay",
 )  # fmt: skip
 APPEAR = Act(
     "appear", "appeared", "appearance",
-    "appear, show up, turn up, come up, pop up, emerge, come into view, come into sight, "
+    "appear, come up, pop up, emerge, come into view, come into sight, "
     "become visible",
     "appearance", instant=True,
 )  # fmt: skip
+# It means to arrive or to appear, by what is asked.
+SHOW_UP = Act("show up", "showed up", "appearance", "show up, turn up", instant=True)
 ENTER = Act(
     "enter", "came in", "arrival",
     "enter, arrive, come, visit, drop by, drop in, stop by, stop in, pop in, pull up, come along, "
@@ -84,7 +86,8 @@ WALK_WITH = Act(
     mutual=True,
 )  # fmt: skip
 MOVE = Act(
-    "move", "moved", "movement", "move, drive, cycle, budge, travel, change position",
+    "move", "moved", "movement",
+    "move, drive, cycle, budge, travel, change position, leave its spot, leave its place",
     "movement, motion, activity", states=("moving", "walking", "running"),
 )  # fmt: skip
 ABANDON = Act(
@@ -106,21 +109,22 @@ SHOW = Act(
     blind="text is read only now and then, and only when it is large enough",
 )  # fmt: skip
 
-CROSSINGS = (APPEAR, ENTER, EXIT)
+CROSSINGS = (APPEAR, SHOW_UP, ENTER, EXIT)
 
 ACTS = (
-    PRESENT, APPEAR, ENTER, EXIT, VISIT, PASS, STILL, RETURN, RISE, CARRY, WALK, WALK_WITH, MOVE,
-    ABANDON, TALK, SAY,
+    PRESENT, APPEAR, SHOW_UP, ENTER, EXIT, VISIT, PASS, STILL, RETURN, RISE, CARRY, WALK, WALK_WITH,
+    MOVE, ABANDON, TALK, SAY,
     Act("run", "ran", "run", "run, jog, sprint, rush, dash, run away", states=("running",)),
     Act("sit", "sat", "sitting spell", "sit, sit down, seat, take a seat", states=("sitting",)),
-    Act("stand", "stood", "standing spell", "stand, stand still, stop, pause, wait",
+    Act("stand", "stood", "standing spell", "stand, stand still, stop, pause",
         states=("standing",)),
     Act("lie", "lay", "lying spell", "lie, lie down, lay down", states=("lying",)),
     Act("bend", "bent down", "bend", "bend, bend down, bend over, crouch, crouch down, stoop",
         states=("bending",), blind="a brief stoop is often missed"),
     Act("fall", "fell", "fall",
         "fall, collapse, stumble, trip, slip, tumble, faint, topple, pass out, keel over, "
-        "take a fall, take a tumble, have a fall, hit the ground, hit the floor",
+        "take a fall, take a tumble, have a fall, hit the ground, hit the floor, "
+        + _each("lose", "his balance, her balance, their balance, balance"),
         "fall", events=("fall",), instant=True),
     Act("fight", "fought", "fight",
         "fight, get into a fight, have a fight, brawl, attack, kick, punch, hit, "
@@ -162,6 +166,7 @@ _IRREGULAR = {
         hold held, bring brought, forget forgot forgotten, speak spoke spoken, say said,
         run ran, sit sat,
         take took taken, lie lay lain lying, lay laid, bend bent, fall fell fallen, fight fought,
+        lose lost,
         meet met, give gave given, flee fled fleeing, break broke broken, show shown""".split(","),
     )
 }

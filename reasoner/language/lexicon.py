@@ -98,7 +98,7 @@ AUXILIARIES = frozenset(
 PREPOSITIONS = frozenset(
     """in on at by with near beside behind under over above below across along around against
     between through into onto off from of to for down up inside outside within past toward towards
-    next about out""".split()
+    next about out among""".split()
 )
 # These say how things relate, which no picture can settle.
 LOGIC = frozenset(

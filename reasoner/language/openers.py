@@ -18,7 +18,7 @@ class Opener(NamedTuple):
 BE = "(?:is|was|are|were)"
 POLITE = (
     r"please|so|and|ok|hey|,|roughly|approximately|about(?= how )|exactly|in total|overall"
-    r"|altogether|do you know|i (?:want|need|would like) to know|i wonder"
+    r"|altogether|count(?= how )|do you know|i (?:want|need|would like) to know|i wonder"
     r"|(?:can|could|would|will) you(?= (?:please|tell|show|find|count|check|list|describe|summari"
     r"|give|say|let))|(?:tell me|let me know|say|check)(?! about )"
 )
@@ -70,6 +70,10 @@ OPENERS = [
         r"|(?= (?:visit|stay) (?!length|duration))| (?:visit|stay) (?:length|duration))",
         average=True,
     ),
+    Opener(
+        "when",
+        rf"how many (?:seconds|minutes) (?:in(?= (?:does|did|is|was) )|into the (?:{FRAME}))",
+    ),
     Opener("how_long", rf"what {BE}(?= the (?:longest|shortest) )"),
     Opener("how_long", rf"{_HOW_LONG}|{_THE}(?:(?:total )?(?:length|duration) of|total time)"),
     Opener(
@@ -84,7 +88,7 @@ OPENERS = [
         r"(?:(?:number|count|group) of|occupancy|head ?count|crowd(?: size)?|(?=people ))|most)"
         r"|how (?:crowded|busy|full) (?:does|did) (?:it|the \w+) get"
         r"|at (?:most|its (?:peak|busiest))(?: ,)? how many"
-        r"|how many(?= .* at (?:most|(?:the |its )?(?:peak|busiest)))",
+        r"|how many(?= .* (?:at most|(?:at|in) (?:the |its )?(?:peak|busiest)))",
         extreme="most",
     ),
     Opener(
@@ -95,7 +99,7 @@ OPENERS = [
     Opener(
         "count",
         r"how many(?: of(?: the)?)?|count(?: the number of| how many| all| up)?(?: the)?"
-        rf"|{_THE}(?:total )?(?:(?:number|count) of|head ?count)",
+        rf"|{_THE}(?:total )?(?:(?:number|count) of|head ?count|total)",
     ),
     Opener(
         "when",
@@ -111,10 +115,12 @@ OPENERS = [
     Opener(
         "when",
         rf"what {BE}(?= the (?:first|earliest|last|latest) (?:time|moment) )"
-        r"|when|(?:(?:at|on) )?(?:what|which) (?:time(?:stamp)?s?|point|moment|second|day|date)"
+        r"|when|(?:(?:at|on|by) )?(?:what|which) (?:time(?:stamp)?s?|point|moment|second|day|date)"
+        r"|how (?:soon|early|late)"
+        r"|(?:give (?:me )?|find )?the (?:time|timestamp) (?:of|where|when|at which)"
         rf"|how (?:far|long) into the (?:{FRAME})|what {BE} the timestamp (?:of|when|at which)",
     ),
-    Opener("colour", rf"(?:what|which) colou?rs?(?: of)?|{_THE}colou?rs? of"),
+    Opener("colour", rf"(?:what|which) colou?rs?(?: of)?|{_THE}(?:main |dominant )?colou?rs? of"),
     Opener("which_way", rf"{_IN}(?:which|what) (?:way|direction|side(?: of the (?:{FRAME}))?)"),
     Opener(
         "place",

@@ -178,7 +178,7 @@ class Plan:
     # What the clause is set against: "than at 0:40", "or the woman".
     rival: Clause | None = None
     # On what they are compared, and which end wins.
-    measure: Literal["count", "length", "time", "looks", "order", ""] = ""
+    measure: Literal["count", "length", "time", "looks", "order", "either", ""] = ""
     greater: bool = True
     # Whether the object is asked for, as in "Who did she meet?"
     asks_object: bool = False

@@ -22,7 +22,8 @@ _SPECULATION = re.compile(
 )
 # Words that the opener has made needless, wherever they stand.
 _SPENT = {
-    "count": r"at (?:most|(?:the |its )?(?:peak|busiest)(?: moment| point| time)?)(?= $| ,)",
+    "count": r"at most(?! \d)|(?:at|in) (?:the |its )?(?:peak|busiest)"
+    r"(?: moment| point| time| frame)?",
     "text": r"say|read|appears?|comes? up|written|displayed",
     "said": LATE_WANTS[1][0],
     "name": LATE_WANTS[3][0],
@@ -49,7 +50,7 @@ def read_question(question: str, words: Vocabulary) -> Plan:
     has_do = bool(re.match("(?:did|does|do) ", state.scan.text))
     has_verb = read_clause(state, plan.clause, has_do).has_verb
     _settle_subject(plan, has_verb)
-    _settle_rival(plan)
+    _settle_rival(plan, state.scan.text)
     if plan.want == "find":
         _settle_scene(state, start)
     is_tracked = not plan.clause.subject or plan.clause.subject.noun
@@ -71,11 +72,16 @@ def read_description(text: str, words: Vocabulary) -> Thing:
 
 
 def _opener_first(text: str) -> str:
-    """Move a leading "at 0:45," or "after she left," to the end."""
+    """Move a leading "at 0:45," or "after she left," to the end, and a trailing "which" first."""
     leads = re.match(rf"(?:when|if) (?!(?:{_OPENING}) ).* , ", text)
     if not leads and any(Scanner(text).peek(opener.pattern) for opener in OPENERS):
         return text
-    found = re.search(rf" , (?=(?:{_OPENING}) )", text) or re.search(rf" (?=(?:{_OPENING}) )", text)
+    starts = (
+        rf" , (?=(?:(?:at|in|on|for) )?(?:{_OPENING}) )",
+        " (?=(?:what|which|how) )",
+        rf" (?=(?:{_OPENING}) )",
+    )
+    found = next(filter(None, (re.search(start, text) for start in starts)), None)
     return f"{text[found.end() :]} , {text[: found.start()]}" if found else text
 
 
@@ -138,6 +144,9 @@ def _settle_subject(plan: Plan, has_verb: bool) -> None:
         plan.want = "find"
     elif plan.want == "name" and not subject.noun:
         plan.want, plan.aspect = "text", "name"
+    elif plan.want == "when" and subject.reference == "every" and clause.act.instant:
+        # Everyone has left when the last has.
+        subject.reference, clause.rank = "any", -1
     elif subject.reference == "none":
         subject.reference = "any"
         if clause.act is acts.PRESENT and subject.noun == PERSON and not subject.traits:
@@ -146,7 +155,7 @@ def _settle_subject(plan: Plan, has_verb: bool) -> None:
             plan.unused.append("no")
 
 
-def _settle_rival(plan: Plan) -> None:
+def _settle_rival(plan: Plan, text: str) -> None:
     """Fill in what the second side of a comparison leaves unsaid."""
     clause, rival = plan.clause, plan.rival
     if plan.want == "gap":
@@ -167,7 +176,14 @@ def _settle_rival(plan: Plan) -> None:
     if plan.want == "who" and not plan.measure and clause.extreme in ("longest", "shortest"):
         plan.measure, plan.greater, clause.extreme = "length", clause.extreme == "longest", ""
     are_scenes = all(each.subject and not each.subject.noun for each in (clause, rival))
-    if plan.want not in ("whether", "who") or not (plan.measure or are_scenes):
+    is_choice = are_scenes and bool(re.match(r"\w+ (?:this|it) ", text))
+    # In "a man or woman in red" it is not clear whom the looks belong to.
+    has_looks = [
+        any(t.kind != "choice" for t in c.subject.traits) for c in (clause, rival) if c.subject
+    ]
+    if plan.want == "whether" and not (plan.measure or is_choice) and len(set(has_looks)) == 1:
+        plan.measure = "either"
+    if plan.want not in ("whether", "who") or not (plan.measure or is_choice):
         plan.unused.append("than" if plan.measure else "or")
 
 
@@ -181,6 +197,7 @@ def _settle_scene(state: State, start: int) -> None:
     ):
         pass
     scene = re.sub("^an? ", "", take_description(state))
+    scene = " ".join([scene, *(t.words for t in plan.clause.traits if t.words not in scene)])
     left = {word for words in plan.unused for word in words.split()}
     subject = plan.clause.subject
     if left <= set(scene.replace("'s", " 's").split()) - LOGIC:

@@ -17,6 +17,7 @@ _RESPELLINGS = [
     (r"\bhard[- ]hat", "hardhat"),
     (r"\bt ?= ?([\d.]+)(?![\d.:]) ?s?\b", r"\1 s"),
     (r"\bas well as\b", "and"),
+    (r"\bppl\b", "people"),
     (r"\bwhats\b", "what is"),
     (r"'s\b|(?<=s)'(?!\w)", " 's"),
     (r"\bno[- ]one\b", "nobody"),
@@ -24,7 +25,7 @@ _RESPELLINGS = [
     (r"-colou?red\b", ""),
     (r"\b(light|dark|pale|bright)-(?!haired)", r"\1 "),
     (r"\b(on|off)-?(screen|camera)\b", r"\1 \2"),
-    (r"(?<=\d)-(?=second|minute|hour)", " "),
+    (r"(?:(?<=\d)|(?<=\bhalf))-(?=second|minute|hour)", " "),
     (r"(?<=:\d\d) ?[-–] ?(?=\d\d?:)|(?<=[ap]m) ?[-–] ?(?=\d)", " to "),
     (r"[?!()\[\]]|[.:](?!\w)|\s[-–—]+\s", " , "),
     (r"[,;]", " , "),
@@ -50,13 +51,23 @@ def _in_digits(text: str) -> str:
     return re.sub(pattern, value, text)
 
 
+_FRACTIONS = {"half past": (0, 30), "quarter past": (0, 15), "quarter to": (-1, 45)}
+
+
+def _in_clock(found: re.Match[str]) -> str:
+    hours, minutes = _FRACTIONS[found[1]]
+    return f"{int(found[2]) + hours or 12}:{minutes}:00"
+
+
 def tidy(text: str) -> str:
     """Fold case and spelling, and put spaces round punctuation."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("‘", "'")
     text = "".join(each for each in text if unicodedata.category(each) != "Cf")
     for pattern, instead in _RESPELLINGS:
         text = re.sub(pattern, instead, text)
-    return " ".join(_in_digits(text).replace('"', " ").split()).strip(", ")
+    text = re.sub(r"(?<=[a-z])-(?=(?:second|minute|hour) (?:mark|point))", " ", text)
+    text = re.sub(rf"\b(?:a )?({'|'.join(_FRACTIONS)}) (\d\d?)\b", _in_clock, _in_digits(text))
+    return " ".join(text.replace('"', " ").split()).strip(", ")
 
 
 def hide_quotes(text: str) -> tuple[str, list[str]]:

@@ -139,7 +139,7 @@ def _act(verb: str, words: Vocabulary) -> acts.Act:
     said = verb.casefold().replace("_", " ")
     found = words.verbs.starting(said.split())
     if found and found[1] == len(said.split()):
-        return found[0]
+        return acts.ENTER if found[0] is acts.SHOW_UP else found[0]
     for act in words.verbs.acts:
         if said in (act.name, *(kind.replace("_", " ") for kind in act.events[:1])):
             return act

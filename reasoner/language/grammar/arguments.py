@@ -21,7 +21,9 @@ _PARTICLES = {
     "enter": "inside",
 }
 _AMOUNTS = r"at (?:least|most)|(?:over|under|up to) (?:\d+|one)"
-_STARTS_PHRASE = r"an?|the|any|some|his|her|him|their|them|another|\d+|this|that|one|more|nobody|no"
+_STARTS_PHRASE = (
+    r"an?|the|any|some|his|her|him|their|them|another|\d+|this|that|one|more|nobody|no|all"
+)
 
 
 def is_portable(thing: Thing) -> bool:
@@ -94,7 +96,10 @@ def _dangle(draft: Draft, word: str) -> None:
 def _govern(draft: Draft, preposition: str, thing: Thing) -> bool:
     clause, act = draft.clause, draft.clause.act
     is_vacant = not clause.subject or (clause.each_time and clause.subject.words == "anyone")
-    if is_vacant and preposition in ("of", "by") and (clause.each_time or preposition == "of"):
+    is_whole = preposition in ("of", "among")
+    if is_vacant and (is_whole or (clause.each_time and preposition == "by")):
+        # "Of all the visitors" only names the kind.
+        thing.reference = "any" if thing.reference == "every" else thing.reference
         clause.subject = thing
     elif not thing.noun:
         return False
@@ -220,7 +225,12 @@ def exclusion(draft: Draft) -> bool:
         "|other than|besides"
     ):
         return False
-    if isinstance(thing := take_phrase(draft.state), Thing) and thing.noun:
+    if scan.take(
+        "(?:those|the ones|any)(?: that (?:are|were))?(?: already)? (?:parked|stationary)"
+    ):
+        still = Thing("one", subject.noun, clauses=[Clause(act=acts.STILL)])
+        subject.clauses.append(Clause(subject=still, negated=True))
+    elif isinstance(thing := take_phrase(draft.state), Thing) and thing.noun:
         subject.clauses.append(Clause(subject=thing, negated=True))
     else:
         draft.skip_unused(start)

@@ -11,12 +11,13 @@ from reasoner.language.lexicon import (
     HEADWEAR,
     SHADES,
     SMALL,
+    TOPS,
 )
 from reasoner.language.plans import Part, Trait
 
 _MOST_ADJECTIVES = 4
 # They stress a word without narrowing it.
-_STRESS = frozenset("bright very all mostly plain deep single individual lone".split())
+_STRESS = frozenset("bright very all mostly plain new deep single individual lone".split())
 _HAIR = {
     "blonde": "blonde", "fair": "blonde", "light": "blonde", "yellow": "blonde", "dark": "dark",
     "black": "dark", "brown": "dark", "brunette": "dark", "red": "red", "ginger": "red",
@@ -118,6 +119,9 @@ def take_attire(state: State) -> list[Trait]:
     traits = _item(state)
     while traits:
         start = state.scan.at
+        if state.scan.take(f"or (?:an? )?(?:{'|'.join(TOPS)})"):
+            # "A red shirt or jacket" leaves the kind open.
+            return [trait for trait in traits if trait.kind == "colour"]
         if not (state.scan.take(", and|and|,|with") and (more := _item(state))):
             state.scan.at = start
             break

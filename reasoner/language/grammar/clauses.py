@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Literal
 
 from reasoner.language import acts
+from reasoner.language.acts import Act
 from reasoner.language.grammar import arguments, predicates
 from reasoner.language.grammar.draft import Draft
 from reasoner.language.grammar.settings import take_setting
@@ -23,6 +24,8 @@ _FILLER = (
     r"|exactly(?! \d)|roughly|approximately|completely|totally|entirely|in seconds|of them"
     r"|(?:a )?close-?up of|(?:start|begin|began)(?:s|ed)?(?: to)?|one another|(?:any )?signs? of"
     r"|this(?= $| (?:an?|,|in|on|at) )|any evidence of"
+    r"|(?:right|just)(?= at | from | by )|even|really|clearly|briefly|whatsoever|in fact|yet"
+    r"|'s(?= (?:stay|visit|arrival|departure|fall|entrance|exit) )"
     r"|it(?: (?:takes?|took)(?: for)?)?|(?:any )?(?:kinds?|sorts?|types?) of"
     r"|any(?= (?:fighting|running) )"
 )
@@ -31,6 +34,7 @@ _FILLERS_OF = {
     "where": "go|goes|going|went|end up",
     "which_way": "go|goes|going|went|head(?:s|ed|ing)?|travel(?:s|led|ling)?",
     "find": "where|when",
+    "colour": "painted|coloured|mainly|mostly",
 }
 _RELATIONS: dict[str, Literal["after", "before", "while"]] = {
     **dict.fromkeys(("after", "since", "following", "later than", "once"), "after"),
@@ -145,6 +149,8 @@ def _rival(draft: Draft, is_choice: bool) -> None:
         plan.rival, draft.has_verb = None, draft.has_verb or inner.has_verb
     elif not inner.has_verb:
         rival.act = clause.act
+    elif not draft.has_verb:
+        clause.act = rival.act
 
 
 def _widen(clause: Clause, rival: Clause) -> bool:
@@ -182,6 +188,9 @@ def _finished(draft: Draft) -> Draft:
         else:
             plan.unused.append(f"and {partner.said}")
     _next_in_line(draft)
+    clause.act, *clause.or_acts = (_meant(draft, act) for act in (clause.act, *clause.or_acts))
+    if clause.alone and clause.throughout and subject and not subject.is_one:
+        subject.reference, clause.throughout = "every", False
     if not subject:
         return draft
     if subject.is_same and not (clause.views or clause.times or clause.act is acts.RETURN):
@@ -207,6 +216,19 @@ def _finished(draft: Draft) -> Draft:
         # "The first person to leave" is the first of those who left.
         clause.rank, subject.rank, subject.reference = subject.rank, None, "any"
     return draft
+
+
+def _meant(draft: Draft, act: Act) -> Act:
+    """Settle a verb whose sense shows only in the whole clause."""
+    clause, want = draft.clause, draft.plan.want
+    on_camera = bool(clause.cameras or clause.views or want.startswith("camera"))
+    if act is acts.SHOW_UP:
+        is_tracked = not clause.subject or clause.subject.noun
+        is_arrival = want in ("whether", "count") and is_tracked and not (on_camera or draft.outer)
+        return acts.ENTER if is_arrival else acts.APPEAR
+    is_timed = want == "how_long" or clause.extreme or clause.lasting_s
+    is_filmed = act.name == "take" and on_camera and not clause.object
+    return acts.PRESENT if is_filmed or (act.name == "loiter" and is_timed) else act
 
 
 def _next_in_line(draft: Draft) -> None:

@@ -51,11 +51,15 @@ class Draft:
 
     def set_act(self, act: Act) -> None:
         clause = self.clause
-        if clause.act is acts.SHOW and act in (acts.APPEAR, acts.ENTER, PRESENT):
+        if clause.act is acts.SHOW and act in (acts.APPEAR, acts.SHOW_UP, acts.ENTER, PRESENT):
             act = acts.SHOW
         elif act is PRESENT and not self.is_relative:
             act = clause.act
-        elif self.has_verb and (clause.act is not PRESENT or self.is_relative):
+        elif (
+            self.has_verb
+            and act is not clause.act
+            and (clause.act is not PRESENT or self.is_relative)
+        ):
             self._demote()
         clause.act, self.has_verb, self.after_verb = act, True, True
 
@@ -67,7 +71,8 @@ class Draft:
         """A second verb shows that what was read so far only said who is meant."""
         clause = self.clause
         clause.subject = clause.subject or Thing("person", PERSON)
-        clause.subject.clauses.append(replace(clause, subject=None, each_time=False))
+        act = acts.APPEAR if clause.act is acts.SHOW_UP else clause.act
+        clause.subject.clauses.append(replace(clause, subject=None, act=act, each_time=False))
         for each in fields(Clause):
             if each.name != "subject":
                 setattr(clause, each.name, getattr(self._bare, each.name))

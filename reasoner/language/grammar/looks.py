@@ -16,7 +16,7 @@ _HANDLING = {
     "pushing": r"(?:push|wheel)(?:e?s|ed|ing)?",
     "pulling": r"pull(?:s|ed|ing)?(?! (?:in|into|out|up|away|off) )",
     "riding": r"rid(?:es?|ing)|rode"
-    r"|on(?= an? (?:bike|bicycle|motorbike|motorcycle|scooter|skateboard|horse) )",
+    r"|on(?= (?:an? )?(?:bike|bicycle|motorbike|motorcycle|scooter|skateboard|horse)s? )",
     "in": r"in(?= an? (?:wheelchair|pram|pushchair|stroller) )",
 }
 VERBS = "|".join([_WEARING, *_HANDLING.values()])

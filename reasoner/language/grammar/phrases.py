@@ -94,6 +94,7 @@ def _take_head(state: State) -> Thing | Happening | None:
         noun = Noun(called[0].name, tuple(sorted({entity.label for entity in called})))
         ids = [entity.id for entity in called]
         return Thing(noun.singular, noun, reference="the", entities=ids, said=noun.singular)
+    scan.take(r"(?:physical|violent|actual|real|serious)(?= (?:fight|altercation|fall|attack)s? )")
     word, is_determined = scan.word, scan.at > start
     is_noun = is_determined or not words.verbs.starting([word]) or not state.latest
     if is_noun and (act := words.verbs.nouns.get(word)) and not words.noun_at(scan.ahead(3)):
@@ -102,7 +103,9 @@ def _take_head(state: State) -> Thing | Happening | None:
         which: Literal["longest", "shortest"] = "longest" if extreme and extreme[1] else "shortest"
         return Happening(act, thing.rank, is_one, thing.amount, which if extreme else "")
     before, head = _take_words(state, thing, is_determined)
-    if not head and before:
+    if not head and before[-1:] in (["blonde"], ["brunette"]):
+        thing.noun = PERSON
+    elif not head and before:
         head = before.pop()
         thing.noun = _guess_noun(state, thing, head)
     elif not head and (thing.rank is not None or thing.reference == "every" or thing.is_group):
@@ -115,6 +118,10 @@ def _take_head(state: State) -> Thing | Happening | None:
         singular = thing.noun.singular
         thing.plural |= head == plural(singular) or (head.endswith("s") and head != singular)
         thing.traits = adjective_traits(before, thing.noun.is_person)
+        if thing.noun is PERSON and head.removesuffix("s") in ROLES:
+            thing.traits = [
+                t._replace(kind="hint") if t.kind == "guess" else t for t in thing.traits
+            ]
         thing.clauses += [Clause(act=PASS)] if singular in RIDERS else []
     return thing
 

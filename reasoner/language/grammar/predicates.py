@@ -11,7 +11,7 @@ from reasoner.language.grammar.state import SEEN
 from reasoner.language.lexicon import AUXILIARIES, GARMENTS, ORDINALS, PERSON
 from reasoner.language.plans import Bound, Clause, Thing, Trait
 
-_LASTS = r"last(?= $| (?:,|for|more|less|over|longer|at least) )"
+_LASTS = r"(?:last|take)(?= $| (?:,|for|more|less|over|longer|at least) )"
 _TIME = "(?:time|moment|point)(?: that| at which| when)?"
 _EVER = (
     r"ever|at (?:any|some|one) (?:time|point|moment|stage)|(?:an?|any|some) (?:moment|point|time"
@@ -58,13 +58,12 @@ def verb(draft: Draft) -> bool:
     is_noun = draft.plan.want != "who" or draft.plan.aspect or after in AUXILIARIES
     if could_be_noun and wants_subject and is_noun:
         return False
-    if (
-        word.startswith("pick")
-        and not draft.clause.subject
-        and (draft.clause.views or draft.clause.cameras or draft.plan.want.startswith("camera"))
-    ):
-        # It is the camera that picks someone up.
-        return bool(scan.take(r"\S+(?: up)?"))
+    is_filming = draft.clause.views or draft.clause.cameras or draft.plan.want.startswith("camera")
+    if is_filming and wants_subject and scan.take(r"pick(?:s|ed)? up"):
+        return True
+    if scan.text[: scan.at].endswith("'s ") and word in words.verbs.nouns:
+        draft.set_act(words.verbs.nouns[scan.skip()])
+        return True
     if word == "last" or not (act := take_verb(draft)):
         return False
     draft.set_act(act)

@@ -42,7 +42,7 @@ def _bound(comparison: str | None, value: float, step: float) -> Bound:
 
 def take_amount(scan: Scanner) -> Bound | None:
     if found := scan.take(rf"{_COMPARISON}(\d{{1,9}}|one|a single)( or more)?"):
-        comparison = "at least" if found[3] or found[2] == "a single" else found[1]
+        comparison = "at least" if found[3] or found[0] == "a single " else found[1]
         return _bound(comparison, int(found[2]) if found[2].isdigit() else 1, 1)
     return Bound(2) if scan.take("multiple|several") else None
 
@@ -115,6 +115,7 @@ def _take_company(state: State, clause: Clause) -> bool:
         r"at (?:the same (?:time|moment)(?! as )|once|(?:any )?(?:one|a single) (?:time|moment)"
         r"|a time)|in (?:one|a single|the same) (?:frame|shot)"
         r"|simultaneously|concurrently|overlap(?:s|ped|ping)?"
+        rf"|shar(?:e[sd]?|ing)(?= the (?:{FRAME}) )"
     ):
         clause.at_once = True
     elif scan.take(
@@ -145,7 +146,7 @@ def _take_measure(state: State, clause: Clause) -> bool:
         clause.times = _bound(found[1], _TIMES.get(found[2]) or int(found[3]), 1)
     elif found := scan.take(
         "(?:for )?(?:the )?(?:(longest|shortest|most|least)(?: amount of)? (?:time|period|duration)"
-        "|(longest|shortest)(?= $| (?:,|in|on|at|that|any\\w+|some\\w+) ))"
+        "|(longest|shortest|quickest|briefest)(?= $| (?:,|in|on|at|that|any\\w+|some\\w+) ))"
     ):
         clause.extreme = "longest" if (found[1] or found[2]) in ("longest", "most") else "shortest"
     elif scan.take(
@@ -156,9 +157,12 @@ def _take_measure(state: State, clause: Clause) -> bool:
     elif found := scan.take(
         rf"(?:(?:{_AT}) )?(?:(both|all|every|each)(?: of)?(?: the)?(?: \d+)?|more than one"
         rf"|multiple|several|another|(?:at least )?(\d{{1,4}}))(?: different)? {VIEWS}"
+        rf"|the \d+ {VIEWS} (?:both|all)"
     ):
         # "How many people were there on all cameras" means on any of them.
-        if not found[1] or state.plan.want == "whether" or found[1] == "both":
+        if found[0].startswith("the "):
+            clause.views = math.inf
+        elif not found[1] or state.plan.want == "whether" or found[1] == "both":
             clause.views = math.inf if found[1] else int(found[2] or 2)
     else:
         return False

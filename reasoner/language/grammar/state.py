@@ -98,6 +98,7 @@ class State:
                 break
             if key := self.take_name(known):
                 said = scan.word in (*_CAMERA_WORDS, "one") and scan.skip()
+                scan.take("(?:'s )?(?:view|footage|feed|picture|frame|recording|angle)")
                 is_word = len(key) == 1 and self._is_known(key[0])
                 if (
                     said

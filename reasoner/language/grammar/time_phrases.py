@@ -16,7 +16,7 @@ _PARTS_H = {
     "day": (6, 21),
 }  # fmt: skip
 
-_COUNT = r"(?:\d{1,6}(?:\.\d+)?|one|half an?|an?)"
+_COUNT = r"(?:\d{1,6}(?:\.\d+)?|one|half(?: an?)?|an?)"
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?)"
 _TERM = rf"(?:{_COUNT}(?: and a half)? ?{_UNIT}(?: and a half)?|\d{{1,6}}(?:\.\d+)? ?[smh])"
 LENGTH = rf"{_TERM}(?:(?: and)? ?{_TERM})*"
@@ -27,7 +27,7 @@ _CLOCK = (
 _OF_IT = rf"(?: (?:of|in|into) (?:the|this) (?:{FRAME}))?"
 # "In" ends "one minute in" only where it cannot start another phrase.
 _LAST_IN = r"in(?= $| ,| (?:on|at|in|is|was|were|did|who|what|how|than) )"
-_IN = rf"(?: mark{_OF_IT}| {_LAST_IN}|{_OF_IT})"
+_IN = rf"(?: (?:mark|point){_OF_IT}| {_LAST_IN}|{_OF_IT})"
 _POINT = rf"(?:the )?(?:{_CLOCK}|{LENGTH}|(?:second|minute) \d{{1,6}}){_IN}"
 _MONTH = "|".join([*MONTHS, *_MONTHS, "sept"])
 _NTH = r"(\d\d?)(?:st|nd|rd|th)?"
@@ -47,7 +47,7 @@ def length_s(text: str) -> float:
 
 def _mark(text: str, like: str = "") -> Mark:
     """`like` is the other end of a range, which lends its unit: "between 3 and 5pm"."""
-    text = re.sub(r"^the | (?:mark|in|into|of)\b.*", "", text)
+    text = re.sub(r"^the | (?:mark|point|in|into|of)\b.*", "", text)
     text = re.sub(r"^(second|minute) (\d+)", r"\2 \1", re.sub(r"^one\b", "1", text))
     if re.fullmatch(r"\d+(:\d\d)?", text) and (half := re.search(r"[ap]m\b", like)):
         mark, other = _mark(text + half[0]), _mark(like)
@@ -140,8 +140,14 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         rf"(?:and|to|until|till|through) ({_POINT})",
         lambda a, b: When(start=_mark(a, b), end=_mark(b)),
     ),
-    (rf"{_WITHIN}the (?:first|opening) half(?! an? ){_OF_IT}", lambda: _share(0, 0.5)),
-    (rf"{_WITHIN}the (?:second|last|latter) half(?! an? ){_OF_IT}", lambda: _share(0.5, 1)),
+    (
+        rf"{_WITHIN}the (?:first|opening) half(?! an? | minute | hour ){_OF_IT}",
+        lambda: _share(0, 0.5),
+    ),
+    (
+        rf"{_WITHIN}the (?:second|last|latter) half(?! an? | minute | hour ){_OF_IT}",
+        lambda: _share(0.5, 1),
+    ),
     (
         rf"{_WITHIN}the (?:first|opening) ({LENGTH}|(?!second ){_UNIT}){_OF_IT}",
         lambda length: When(end=Mark(length_s(length))),
@@ -179,10 +185,21 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         rf"(?:at )?(?:around|about|roughly|approximately|near) ({_POINT})",
         lambda mark: When(start=_mark(mark), is_point=True, reach_s=1, clock_reach_s=300),
     ),
-    (rf"at (?:exactly |time )?({_POINT})", lambda mark: When(start=_mark(mark), is_point=True)),
+    (
+        rf"at (?:exactly |(?:the )?time(?:stamp)? )?({_POINT})",
+        lambda mark: When(start=_mark(mark), is_point=True),
+    ),
     (
         rf"({LENGTH}) (?:{_LAST_IN}|into the (?:{FRAME})|into(?= the ))",
         lambda length: When(start=Mark(length_s(length)), is_point=True),
+    ),
+    (
+        r"(?:at|in|on) the (\d{1,6})(?:st|nd|rd|th) second",
+        lambda count: When(start=Mark(float(count)), is_point=True),
+    ),
+    (
+        r"(?:in|during) minute (one|[1-9]\d{0,4})",
+        lambda nth: When(start=Mark(length_s(f"{nth} min") - 60), end=Mark(length_s(f"{nth} min"))),
     ),
     (rf"({_CLOCK})", lambda mark: When(start=_mark(mark), is_point=True)),
     (
