@@ -17,6 +17,7 @@ from memory_schema.stores import open_stores, remove_embedded
 from orchestration.erasure.receipt import Erasure, Target, prepare
 from orchestration.upkeep.files import bytes_on_disk
 from orchestration.upkeep.forgetting import Forgetting
+from orchestration.upkeep.rewriting import deltas
 from orchestration.upkeep.rollback import roll_back
 from orchestration.upkeep.sweeping import remove_unused, sweep
 from orchestration.workspace import Progress, Workspace, open_workspace
@@ -103,6 +104,9 @@ def rebuild(folder: MemoryFolder, flags: Flags) -> Rebuilt:
     with open_workspace(folder, flags) as workspace:
         ledger, settings, head = workspace.ledger, workspace.settings, _pinned(workspace)
         workspace.progress("Filling the stores", 0, 0)
+        # Stores that work must not be given up for a record that turns out to be damaged.
+        for _ in deltas(workspace):
+            pass
         with open_stores(folder, ledger, settings) as stores:
             stores.discard()
         use_stores(workspace)

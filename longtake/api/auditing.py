@@ -1,11 +1,16 @@
 """Calls that show where a fact came from, and that a memory is intact."""
 
 import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
 from longtake.api.base import AsOf, Base, Location
-from memory_schema.errors import UsageError
+from memory_schema.errors import LongtakeError, UsageError, first_line
 from orchestration.lineage import tracing
 
 if TYPE_CHECKING:
@@ -13,6 +18,17 @@ if TYPE_CHECKING:
     from orchestration.lineage.bundle import Bundle
     from orchestration.lineage.impact import Impact
     from orchestration.lineage.verifying import Verification
+
+
+@contextmanager
+def _naming(ledger: Path) -> Iterator[None]:
+    """Damage to the ledger can stop `verify` before it has begun."""
+    try:
+        yield
+    except (sqlite3.DatabaseError, ValidationError) as error:
+        raise LongtakeError(
+            f"{ledger} cannot be read ({first_line(error)}); restore the memory from a backup."
+        ) from None
 
 
 class Auditing(Base):
@@ -40,7 +56,11 @@ class Auditing(Base):
 
         if head is not None and not re.fullmatch("[0-9a-f]{16,64}", head := head.strip().lower()):
             raise UsageError("--head takes a seal from `verify` or `log`: 16 to 64 hex digits.")
-        with self._snapshot() as snapshot, self._folder.record_lock():
+        with (
+            _naming(self._folder.ledger_path),
+            self._snapshot() as snapshot,
+            self._folder.record_lock(),
+        ):
             answers, verifier = replaying.chosen(snapshot, answer), Verifier(snapshot)
             verifier.check_memory(head)
             if not verifier.problems:

@@ -106,7 +106,8 @@ class Stores:
     def discard(self) -> None:
         """Have both stores emptied and filled anew when they are next opened."""
         for kind in ("graph", "vectors"):
-            self._ledger.notes.put(self._note(kind), "")
+            if self._ledger.notes.get(self._note(kind)):
+                self._ledger.notes.put(self._note(kind), "")
 
     def _note(self, kind: str) -> str:
         return f"{FILLED}{kind} {getattr(self._settings, kind)}"

@@ -134,7 +134,7 @@ def _remains(workspace: Workspace, plan: Plan, files: int, doubtful: int) -> Ite
         if address != EMBEDDED and address == getattr(settings, kind):
             yield f"Deleted rows in the files and logs of {address}, until that server reuses them."
         elif address != EMBEDDED:
-            yield f"The copy in {address}, until you run `longtake rebuild --{kind} {address}`."
+            yield f"The copy in {address}, until you run `longtake verify --{kind} {address}`."
     if doubtful:
         yield f"{counted(doubtful, 'doubtful match')}, which --doubtful would erase as well."
     if plan.has_namesake:

@@ -106,7 +106,7 @@ class Trace(Result):
 
 
 def stored_answer(snapshot: Snapshot, id: str) -> Answer | None:
-    body = snapshot.ledger.versions.answer(id.strip().lower())
+    body = snapshot.ledger.versions.answer(printable(id).strip().lower())
     return Answer.model_validate_json(body) if body else None
 
 
@@ -141,22 +141,23 @@ def trace(snapshot: Snapshot, id: str) -> Trace:
 
 
 def _history(snapshot: Snapshot, text: str) -> list[Lived]:
-    live, pinned = snapshot.ledger.live.get(text.lower()), snapshot.version.version
-    id = text.lower()
+    id, pinned = text.encode(errors="replace").decode().lower(), snapshot.version.version
+    live = snapshot.ledger.live.get(id)
     with snapshot.reading():
-        if not live:
-            where = "n.id STARTS WITH $id OR lower(n.name) = $name"
-            start = f"entity-{id.removeprefix('entity-')}"
-            if id and len(found := snapshot.find(Entity, where, id=start, name=id)) == 1:
-                id = found[0].id
         for label in [live.label] if live and live.label in NODES else NODES:
             rows = lives(snapshot, label, "n.id = $id", id=id)
             if rows and rows[0].added_in <= pinned:
                 return rows
-    raise UsageError(
-        f"Version {pinned} has no answer, entity, event or fact {text!r}; take an id from the "
-        "--json output of `ask`, `entities` or `events`."
-    )
+    # Imported late, as it brings the stages.
+    from orchestration.entity_corrections import find_entity
+
+    try:
+        return _history(snapshot, find_entity(snapshot, text)[0].id)
+    except UsageError:
+        raise UsageError(
+            f"Version {pinned} has no answer, fact or single entity {text!r}; take an id from the "
+            "--json output of `ask`, `entities` or `events`."
+        ) from None
 
 
 def _life(snapshot: Snapshot, row: Lived, rows: list[Lived], tracks: dict[str, str]) -> Life:
