@@ -1,14 +1,16 @@
 """The commands that put a question to a memory."""
 
 import json
+import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from longtake.cli.options import Call, reads, writes
-from longtake.cli.output import answer_lines, progress_bar, span_cells, table
+from longtake.cli.output import answer_lines, progress_bar, say, span_cells, table
 from longtake.memory import Memory
 from memory_schema.errors import UsageError
 
@@ -53,7 +55,10 @@ def ask(
     """
     opened = _with_model(call, llm, llm_model, rounds, look)
     if question is not None and file is None:
-        call.show(opened.ask(question, as_of=call.as_of, choices=choice or ()), answer_lines)
+        # A language model takes a while, so a person at a terminal sees its rounds.
+        watch = partial(say, error=True) if llm and sys.stderr.isatty() else None
+        answer = opened.ask(question, as_of=call.as_of, choices=choice or (), on_step=watch)
+        call.show(answer, answer_lines)
     elif file is not None and question is None and not choice:
         try:
             lines = file.read_text("utf-8-sig").splitlines()
