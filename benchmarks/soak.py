@@ -116,7 +116,7 @@ class Life:
 
         (process := FORK.Process(target=child)).start()
         outbox.close()
-        times_s, last = {}, ""
+        times_s, last, disturbed = {}, "", bool(act)
         with suppress(EOFError):
             while last != "Done" and not last.startswith("Failed"):
                 times_s.setdefault(last := inbox.recv(), time.monotonic())
@@ -124,8 +124,11 @@ class Life:
                     time.sleep(delay_s)
                     act, _ = None, act(process.pid)
         process.join()
-        assert process.exitcode in (0, -signal.SIGKILL), "the step crashed"
-        return times_s, last
+        assert process.exitcode <= 0, "the step raised an error that names no cause"
+        return (
+            times_s,
+            f"signal {-process.exitcode} in {last}" if process.exitcode and not disturbed else last,
+        )
 
     def delay_s(self, rng, step, since):
         return rng.uniform(0, self.times_s[step]["Done"] - self.times_s[step][since])
@@ -178,11 +181,11 @@ def _kill(pid):
 
 
 def full_disk(life, rng, disk, count):
-    """Leave a random amount of room, from none to about what the step needs."""
+    """Leave a random amount of room, from none to more than the step needs."""
     for trial in range(count):
         step = (2, 3, 4, 0)[trial % 4]
         path = life.copy(step, disk / "trial")
-        room = int(2 ** rng.uniform(12, 23))
+        room = int(2 ** rng.uniform(12, 26))
         with (disk / "ballast").open("wb") as ballast:
             os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(disk).free - room)
         _, last = life.disturb(step, path)

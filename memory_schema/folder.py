@@ -1,6 +1,7 @@
 """A memory's folder: where its pieces lie, its format version, and its locks."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from memory_schema.settings import Settings, load_settings
 
 FORMAT_VERSION = 1
 MANIFEST = "longtake-memory.json"
+_ROOM_BYTES = 32 << 20
 
 
 class MemoryFolder:
@@ -70,6 +72,14 @@ class MemoryFolder:
     def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
         remembered = self.manifest()["remembered"] if self.exists() else {}
         return load_settings(self.settings_path, remembered, flags)
+
+    def require_room(self) -> None:
+        """The vector store writes through mapped memory, where a full disk kills without a word."""
+        if (free := shutil.disk_usage(self.path).free) < _ROOM_BYTES:
+            raise LongtakeError(
+                f"The disk of {self.path} has only {free / 1e6:.0f} MB free; make room, and run "
+                "the command again. Nothing is lost."
+            )
 
     def store_lock(self) -> FileLock:
         """Held while the stores are open. Neither embedded store tolerates a second process."""

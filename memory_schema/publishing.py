@@ -49,6 +49,7 @@ def publish(
         folder, head, settings, delta, fields | ledger.notes.get(INTENT, {}), labels
     )
     with open_stores(folder, ledger, settings) as stores:
+        folder.require_room()
         stores.graph.apply(delta)
         stores.vectors.apply(delta)
         with ledger.transaction():

@@ -143,6 +143,7 @@ class Stores:
         if begun > held:
             store.undo_after(held)
         for delta in self._deltas(held):
+            self._folder.require_room()
             store.apply(delta)
         return store
 
