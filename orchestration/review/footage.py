@@ -13,6 +13,7 @@ from memory_schema.errors import UsageError
 from memory_schema.facts import Camera, Recording, Sighting
 from memory_schema.intervals import SEAM_S, Interval, clip, merge, subtract
 from memory_schema.ledger.parts import Scope, scopes_over
+from memory_schema.ledger.recordings import Source
 from memory_schema.snapshot import Snapshot
 from memory_schema.sources import SourceState, locate
 from orchestration.paths import Paths
@@ -81,12 +82,9 @@ class _Pinned:
 
 
 @lru_cache(256)
-def _named(pinned: _Pinned, id: str) -> tuple[str, str, float]:
-    with pinned.snapshot.reading():
-        if camera := pinned.snapshot.first(Camera, "n.id = $id", id=id):
-            return camera.name, camera.timeline, 0.0
-        if first := pinned.snapshot.first(Recording, "n.id = $id", id=id):
-            return first.camera, first.timeline, first.from_s
+def _camera(pinned: _Pinned, id: str) -> Camera:
+    if camera := pinned.snapshot.first(Camera, "n.id = $id", id=id):
+        return camera
     raise Missing("This version has no recording or camera with that id.")
 
 
@@ -108,7 +106,13 @@ class Reel:
     def __init__(self, snapshot: Snapshot, id: str) -> None:
         self._snapshot, self._id = snapshot, id
         self._pinned = _Pinned(snapshot.version.seal, snapshot.folder.path, snapshot)
-        self.camera, self.timeline, self.origin_s = _named(self._pinned, id)
+        source = snapshot.ledger.source_at(id, snapshot.version.version)
+        self._first = source if source and source.observed else None
+        if first := self._first:
+            self.camera, self.timeline, self.origin_s = first.camera, first.timeline, first.from_s
+        else:
+            camera = _camera(self._pinned, id)
+            self.camera, self.timeline, self.origin_s = camera.name, camera.timeline, 0.0
 
     def pieces(self, start_s: float, end_s: float) -> list[Piece]:
         """Return what can be played of a span, placed from its start."""
@@ -153,18 +157,25 @@ class Reel:
         )
         return Shot(piece.path, round(piece.start_s + at_s - start_s - piece.at_s, 4), shown)
 
-    def _stretches(self, start_s: float, end_s: float) -> list[Stretch]:
-        window = self.origin_s + start_s, self.origin_s + end_s
+    def _files(self, window: Interval) -> list[Source | Recording]:
+        """The one that was asked for comes first, and so is shown where files overlap."""
+        first = self._first
+        # Most evidence lies within one file, and then starts without waiting for a store.
+        if first and first.from_s <= window[0] and window[1] <= first.to_s:
+            return [first]
         found = {
             each.id: each
             for hour in scopes_over(self.timeline, *window, self.camera)
             for each in _recordings(self._pinned, hour)
             if each.from_s < window[1] and each.to_s > window[0]
-        }.values()
+        }
+        return sorted(found.values(), key=lambda each: each.id != self._id)
+
+    def _stretches(self, start_s: float, end_s: float) -> list[Stretch]:
+        window = self.origin_s + start_s, self.origin_s + end_s
         taken: list[Interval] = []
         stretches = []
-        # Where files overlap, the one that was asked for is shown.
-        for each in sorted(found, key=lambda each: each.id != self._id):
+        for each in self._files(window):
             path, source = locate(self._snapshot.ledger, each.id)
             own = clip(subtract((each.from_s, each.to_s), taken), window)
             # Erased words may be heard or read in the footage, so every kind of mask hides it all.
