@@ -175,7 +175,7 @@ def by_vectors(memory: Memory, question: str, truth: Person) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     args = parser.parse_args()
     outcomes: Counter[tuple[str, str, str]] = Counter()
     for seed in range(args.seeds):

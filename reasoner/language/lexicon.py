@@ -122,6 +122,11 @@ _VEHICLES = ("car", "truck", "bus", "motorcycle", "bicycle", "train", "boat", "a
 _ANIMALS = ("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")
 _ROAD = ("car", "truck", "bus")
 
+# COCO names these but has no boxes of them, so a detector that lists them all finds none.
+_NEVER_BOXED = frozenset(
+    "street sign,hat,shoe,eye glasses,plate,mirror,window,desk,door,blender".split(",")
+)
+
 # Word -> the detector's labels that it means.
 _SAME = {
     **RIDERS,
@@ -170,9 +175,14 @@ class Noun(NamedTuple):
 PERSON = Noun("person", ("person",))
 
 
+def detectable(labels: Collection[str]) -> tuple[str, ...]:
+    unlearned = _NEVER_BOXED if _NEVER_BOXED.issubset(labels) else ()
+    return tuple(label for label in labels if label not in unlearned)
+
+
 def nouns(labels: Collection[str]) -> dict[str, Noun]:
     """Return every word, singular and plural, for something that these labels can name."""
-    return _nouns(tuple(labels))
+    return _nouns(detectable(labels))
 
 
 @lru_cache(maxsize=4)

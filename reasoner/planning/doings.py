@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from memory_schema.facts import Sighting
 from memory_schema.wording import counted, with_article
 from reasoner.language import acts
-from reasoner.language.lexicon import GROUNDS, PERSON, Noun
+from reasoner.language.lexicon import GROUNDS, PERSON, SMALL, Noun
 from reasoner.language.plans import Clause, Thing, Trait
 from reasoner.looks.encoding import POSSIBLE, SURE
 from reasoner.planning import conditions, scenes
@@ -47,6 +47,8 @@ class Doings:
         self._solver, self._snapshot, self._period = solver, solver.snapshot, period
         self._clause, self._subject, self._noun = clause, subject, noun
         self._findings = Findings(period, blind=clause.act.blind)
+        if noun.singular.split()[-1] in SMALL and not noun.is_person:
+            self._findings.blind = "small things are often missed"
         self._meant = refer(solver, subject, self._findings)
         self._sources = Sources(solver.snapshot, period, noun.labels, self._meant)
 

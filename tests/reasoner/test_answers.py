@@ -64,6 +64,8 @@ def memory(tmp_path_factory):
         ("How many people stayed for more than 15 seconds?", 1),
         ("What usually happens after someone comes in?", "exit"),
         ("When was the dog last seen?", "2026-05-05T09:03:27.500+00:00"),
+        ("Which showed up first, the dog or the second visitor?", "the second visitor"),
+        ("Was there a horse or a dog in the yard?", False),
         ("Which way did the dog go?", "right"),
         ("What time did the last person leave?", "2026-05-05T09:06:49.500+00:00"),
     ],

@@ -33,6 +33,10 @@ def test_an_unknown_word_is_read_as_a_known_one_only_if_it_is_close(lobby):
     assert lobby.ask("Did anyone juggle?").status == "unsure"
 
 
+def test_a_label_that_the_detector_lists_but_never_learned_is_not_denied(lobby):
+    assert lobby.ask("Is there a window?").value is not False
+
+
 def test_a_colour_that_indexing_left_open_is_read_on_the_frames(lobby):
     answer = lobby.ask("What colour trousers did the last visitor wear?")
     assert "blue" in answer.value

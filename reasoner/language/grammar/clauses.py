@@ -148,7 +148,7 @@ def _rival(draft: Draft, is_choice: bool) -> None:
     if not plan.measure and plan.want != "who" and _widen(clause, rival):
         plan.rival, draft.has_verb = None, draft.has_verb or inner.has_verb
     elif not inner.has_verb:
-        rival.act = clause.act
+        rival.act = _meant(draft, clause.act)
     elif not draft.has_verb:
         clause.act = rival.act
 

@@ -6,7 +6,15 @@ from dataclasses import dataclass, field
 
 from memory_schema.facts import Camera, Entity
 from reasoner.language.acts import ACTS, Act, Verbs
-from reasoner.language.lexicon import AUXILIARIES, DETERMINERS, LOGIC, PREPOSITIONS, Noun, nouns
+from reasoner.language.lexicon import (
+    AUXILIARIES,
+    DETERMINERS,
+    LOGIC,
+    PREPOSITIONS,
+    Noun,
+    detectable,
+    nouns,
+)
 from reasoner.language.meanings import Meanings
 from reasoner.language.plans import Clause, Plan, Thing
 from reasoner.language.scanning import Scanner, tidy
@@ -42,7 +50,7 @@ class Vocabulary:
         named: Sequence[Entity] = (),
         own_acts: Sequence[Act] = (),
     ) -> None:
-        self.labels, self.meanings = labels, meanings
+        self.labels, self.meanings = detectable(labels), meanings
         self.nouns, self.verbs = nouns(labels), Verbs([*ACTS, *own_acts])
         self.cameras: dict[tuple[str, ...], list[Camera]] = {}
         self.zones = {_key(tidy(zone)): zone for camera in cameras for zone in camera.zones}
