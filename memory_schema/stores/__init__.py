@@ -65,10 +65,10 @@ class Stores:
     def graph(self) -> GraphStore:
         store: GraphStore
         if self._settings.graph == EMBEDDED:
-            from memory_schema.stores.ladybug import LadybugGraph
+            from memory_schema.stores.ladybug import LadybugGraph, was_interrupted
 
             with self._renewing("graph") as outdated:
-                if outdated:
+                if outdated or was_interrupted(self._folder.graph_path):
                     remove_embedded(self._folder, "graph")
             store = LadybugGraph(self._folder.graph_path, self._memory_id)
             self._stack.callback(store.close)

@@ -47,9 +47,19 @@ def _explained() -> Iterator[None]:
         ) from error
 
 
+def _mark_of(path: Path) -> Path:
+    return path.with_suffix(".writing")
+
+
+def was_interrupted(path: Path) -> bool:
+    """Killed between a commit and its checkpoint, LadybugDB can come back with wrong rows."""
+    return _mark_of(path).exists()
+
+
 class LadybugGraph(GraphStore):
     def __init__(self, path: Path, memory_id: str) -> None:
         super().__init__(memory_id)
+        self._writing = _mark_of(path)
         with _explained():
             self._database = ladybug.Database(
                 path, buffer_pool_size=_BUFFER_POOL_BYTES, max_db_size=_MAX_DATABASE_BYTES
@@ -78,6 +88,7 @@ class LadybugGraph(GraphStore):
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        self._writing.touch()
         self.query("BEGIN TRANSACTION")
         try:
             yield
@@ -87,6 +98,8 @@ class LadybugGraph(GraphStore):
                 self.query("ROLLBACK")
             raise
         self.query("COMMIT")
+        self.query("CHECKPOINT")
+        self._writing.unlink()
 
     def _load_nodes(self, label: str, rows: list[Row]) -> None:
         self._copy(label, _columns(label), rows)

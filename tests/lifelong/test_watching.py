@@ -9,11 +9,12 @@ from threading import Event, Thread
 import dagster as dg
 
 from longtake import Memory
+from memory_schema.stores.ladybug import LadybugGraph
 from orchestration.archive import intake
 from orchestration.runs import WRITING, instance_of
 from orchestration.workspace import open_workspace
 from tests.lifelong.conftest import SCRIPT, TEN_S
-from tests.lifelong.recorder import SETTINGS, Recorder, facts_at, people
+from tests.lifelong.recorder import SETTINGS, Recorder, copy_of, facts_at, people
 
 
 def test_watch_works_off_a_backlog_newest_first_and_then_waits(tmp_path, monkeypatch):
@@ -75,6 +76,21 @@ def test_a_second_writer_says_whom_it_waits_for(memory, monkeypatch):
         4,
         None,
     )
+
+
+def test_a_graph_caught_between_commit_and_checkpoint_is_filled_anew(memory, tmp_path, monkeypatch):
+    execute, caught = LadybugGraph._execute, []
+
+    def copying(graph, cypher, parameters):
+        rows = execute(graph, cypher, parameters)
+        if cypher == "COMMIT":
+            caught.append(copy_of(memory.path, tmp_path / str(len(caught))))
+        return rows
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LadybugGraph, "_execute", copying)
+        memory.rebuild()
+    assert facts_at(caught[-1]) == facts_at(memory) != {}
 
 
 def test_kills_lose_nothing_and_readers_are_right_throughout():
