@@ -12,6 +12,9 @@ from memory_schema.record import Part
 
 # `carried` marks a file's first frame when it equals the previous file's last: no model ran on it.
 Reason = Literal["first", "cut", "motion", "base", "idle", "carried"]
+# How the detector saw a sampled frame. At small size it is trusted for things of this share of it.
+Look = Literal["full", "small", "none"]
+_SEEN_SMALL = 0.2
 
 # Columns and rows of the grid over which change is recorded, and how often sound is measured.
 MOTION_GRID = (16, 12)
@@ -25,6 +28,13 @@ class Sample(Frozen):
     checksum: int
     # How far the whole picture slid since the previous sample, as when the camera pans.
     shift_xy: tuple[float, float] = (0.0, 0.0)
+    look: Look = "full"
+
+    def could_show(self, box_xyxy: np.ndarray) -> bool:
+        """Say whether the detector's look at this frame could have found a thing of this size."""
+        if self.look == "small":
+            return bool((box_xyxy[2:] - box_xyxy[:2]).max() >= _SEEN_SMALL)
+        return self.look == "full"
 
 
 class Tracklet(Frozen):
@@ -34,7 +44,7 @@ class Tracklet(Frozen):
     times_s: list[float]
     boxes_xyxy: list[list[float]]
     scores: list[float]
-    # The last box holds until the next sampled frame, because nothing changed in between.
+    # The last box holds until the detector next looks there, because nothing changed in between.
     until_s: float
     # The frames in which its pixels changed with nobody else in the way.
     stirred_frames: int
@@ -111,6 +121,13 @@ class Detection(Frozen):
     box_xyxy: tuple[float, float, float, float]
 
 
+class Heft(Frozen):
+    """The size of a group of pictures' usual packet, and of those in its largest run."""
+
+    usual_bytes: float
+    run_bytes: float
+
+
 class Background(Frozen):
     """The sampler's state at the end of a file."""
 
@@ -118,6 +135,8 @@ class Background(Frozen):
     width_px: int
     since_sample_s: float
     since_change_s: float
+    # Of the latest groups in which nothing moved.
+    still: list[Heft] = []
 
 
 class Handover(Frozen):

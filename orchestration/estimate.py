@@ -16,10 +16,11 @@ _TRIAL_S = 240
 
 # Measured on a Zen 5 core; see docs/performance.md.
 _START_S = 9.0
-_MODEL_CORE_S_PER_FRAME = 0.11
+_MODEL_CORE_S_PER_FRAME = 0.05
 _WITHOUT_VNNI = 4.0
 _FIRST_VERSION_BYTES = 4_000_000
-_BYTES_PER_FRAME = 2000
+_BYTES_PER_FRAME = 1000
+_CAPTIONER_START_S, _CAPTION_S = 8.0, 1.2
 _BYTES_PER_FILE = 4000
 
 
@@ -50,5 +51,13 @@ def estimate(workspace: Workspace, sources: list[Source]) -> tuple[float, float]
     # A file is decoded on one core, and decoding a quiet stretch leaves the models waiting.
     lanes = 1 if cores() <= 4 else min(cores() // 2, len(sources))
     seconds = _START_S + decode_s / lanes + frames * per_frame_s / min(cores(), 4 * lanes)
+    if settings.describe != "none" and not settings.vision:
+        active_h = frames / settings.motion_fps / 3600
+        rate = (
+            settings.captions_per_hour
+            if settings.describe == "auto"
+            else 3600 / settings.keyframe_every_s
+        )
+        seconds += _CAPTIONER_START_S + _CAPTION_S * rate * active_h
     first = 0 if workspace.ledger.versions.head() else _FIRST_VERSION_BYTES
     return seconds, first + frames * _BYTES_PER_FRAME + len(sources) * _BYTES_PER_FILE

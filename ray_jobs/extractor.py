@@ -14,7 +14,8 @@ from ray_jobs.models.roles import Models
 from ray_jobs.models.runtimes import choose_device
 from ray_jobs.observer import Observer
 
-_CUDA_BATCH = 16
+# Frames whose looks run at once. More keep the cores busier, but are planned on older boxes.
+_BATCH = 16
 
 
 class Stretch(NamedTuple):
@@ -22,6 +23,8 @@ class Stretch(NamedTuple):
 
     files: list[tuple[str, Entry]]
     handover: Handover | None
+    # Look at every sampled frame. Matching views by geometry needs paths that fine.
+    dense: bool = False
 
 
 class Advanced(NamedTuple):
@@ -46,7 +49,6 @@ class Extractor:
         device = choose_device(device)
         self._settings = settings
         self._models = Models(settings, device, threads)
-        self._batch = _CUDA_BATCH if device == "cuda" else 4 * threads
         self._guard = Guard(deadline_s)
 
     def ready(self) -> None:
@@ -56,7 +58,7 @@ class Extractor:
         done = Done([], [], self._models.detector.labels)
         handover = stretch.handover
         for recording, entry in stretch.files:
-            observer = Observer(self._models, handover)
+            observer = Observer(self._models, handover, stretch.dense)
             observed = error = None
             try:
                 for item in self._observe(entry.path, observer, handover):
@@ -89,7 +91,7 @@ class Extractor:
                 continue
             if isinstance(item, Chosen):
                 batch.append(item)
-            if batch and (len(batch) == self._batch or isinstance(item, Finished)):
+            if batch and (len(batch) == _BATCH or isinstance(item, Finished)):
                 observer.see(batch)
                 yield batch[-1].sample.at_s
                 batch = []

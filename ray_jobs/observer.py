@@ -1,13 +1,13 @@
 """Turn one file's chosen frames and sound into its observations."""
 
-from collections import Counter
+from collections import Counter, deque
 from statistics import median
 
 import numpy as np
 
+from memory_schema.boxes import iou
 from memory_schema.observations import (
     Cue,
-    Detection,
     Glance,
     Handover,
     Observed,
@@ -17,6 +17,8 @@ from memory_schema.observations import (
 )
 from memory_schema.vectors import pack, unit
 from ray_jobs import colours
+from ray_jobs.focus import Focus
+from ray_jobs.keyframes import Keyframes
 from ray_jobs.media.reading import Chosen, Finished
 from ray_jobs.media.sound import RATE_HZ, Heard
 from ray_jobs.models.roles import Models
@@ -26,23 +28,27 @@ from ray_jobs.watching import Watcher
 # A tracklet is embedded if it is this sure for this long; others are fragments or mistakes.
 _WORTH_SCORE = 0.8
 _WORTH_S = 0.3
-# A cut, or a picture that has come to rest, earns a keyframe sooner, though not every flash.
-_PROMPT_KEYFRAME_S = 0.7
+# A thing in the place of one that was embedded, with its label and colours, is that thing again.
+_SAME_PLACE_IOU = 0.7
+_SAME_LOOK = 0.9
 # The regions of a view, as columns and rows. A shot shorter than this is not worth them.
 _REGIONS = (3, 3)
 _REGIONS_AFTER_S = 8.0
 
 
 class Observer:
-    def __init__(self, models: Models, handover: Handover | None) -> None:
+    def __init__(self, models: Models, handover: Handover | None, dense: bool) -> None:
         self._models, self._settings = models, models.settings
-        self._linker, self._watcher = Linker(), Watcher(models)
-        self._detections: list[Detection] = handover.detections if handover else []
-        self._keyframe_s = -handover.since_keyframe_s if handover else -np.inf
-        self._carried = self._changed = False
+        self._linker, self._watcher = Linker(dense), Watcher(models)
+        self._focus = Focus(models.detector, models.settings, dense, handover)
+        self._keyframes = Keyframes(
+            self._settings, handover.since_keyframe_s if handover else np.inf
+        )
+        self._carried = False
         self._last: Chosen | None = None
         self._opening: Chosen | None = None
         self._unheard = np.zeros(0, np.float32)
+        self._things: deque[tuple[Growing, bytes]] = deque(maxlen=32)
         self._samples: list[Sample] = []
         self._tracklets: list[Tracklet] = []
         self._scenes: list[SceneVector] = []
@@ -50,21 +56,16 @@ class Observer:
         self._speech: list[Cue] = []
 
     def see(self, batch: list[Chosen]) -> None:
-        fresh = [chosen.rgb for chosen in batch if chosen.sample.reason != "carried"]
-        found = iter(self._models.detector.detect(fresh))
         ended = []
-        for chosen in batch:
-            sample, rgb = self._last = chosen
-            if sample.reason == "carried":
-                self._carried = True
-            else:
-                self._detections = next(found)
-            ended += self._linker.step(sample, rgb, self._detections)
+        for chosen, (sample, rgb, detections) in zip(batch, self._focus.see(batch), strict=True):
+            self._last = chosen
+            self._carried |= sample.reason == "carried"
+            ended += self._linker.step(sample, rgb, detections)
             self._samples.append(sample)
-            self._watcher.see(sample.at_s, rgb, self._detections, sample.reason == "cut")
+            self._watcher.see(sample, rgb, self._linker.people())
             self._glance(chosen, self._watcher.glances(sample.at_s, rgb, self._linker.people()))
             self._mind_regions(chosen)
-            if self._is_keyframe(sample):
+            if self._keyframes.takes(sample, rgb):
                 self._keyframe(chosen)
         self._close(ended, at_end=False)
 
@@ -86,8 +87,8 @@ class Observer:
         self._close(self._linker.finish(end_s), at_end=True)
         handover = background and Handover(
             background=background,
-            detections=self._detections,
-            since_keyframe_s=round(end_s - self._keyframe_s, 3),
+            detections=self._focus.known,
+            since_keyframe_s=round(end_s - self._keyframes.last_s, 3),
         )
         return Observed(
             recording=recording,
@@ -134,17 +135,6 @@ class Observer:
             self._glance(self._opening, list(boxes), at_region=True)
             self._opening = None
 
-    def _is_keyframe(self, sample: Sample) -> bool:
-        self._changed |= sample.reason in ("first", "cut", "motion")
-        prompt = sample.reason in ("cut", "base")
-        wait_s = _PROMPT_KEYFRAME_S if prompt else self._settings.keyframe_every_s
-        if sample.reason != "first" and not (
-            self._changed and sample.at_s - self._keyframe_s >= wait_s
-        ):
-            return False
-        self._keyframe_s, self._changed = sample.at_s, False
-        return True
-
     def _keyframe(self, chosen: Chosen) -> None:
         lines = self._models.text_reader.read(chosen.rgb) if self._settings.read_text else []
         (vector,) = self._embed([chosen.rgb], keep_shape=False)
@@ -157,7 +147,18 @@ class Observer:
         if self._carried and tracklet.times_s[0] == self._samples[0].at_s:
             # It was embedded in the previous file. A person may show a better side in this one.
             return tracklet.is_person and len(tracklet.times_s) > 2
-        return at_end or lasted_s >= _WORTH_S
+        return at_end or lasted_s >= (_WORTH_S if len(tracklet.times_s) > 2 else 4 * _WORTH_S)
+
+    def _vector_in_place(self, tracklet: Growing) -> bytes:
+        path = np.array([tracklet.detections[at].box_xyxy for at in (0, -1)])
+        for known, vector in self._things:
+            same = known.detections[-1].label == tracklet.detections[-1].label
+            alike = (
+                unit(np.asarray(known.colours)) @ unit(np.asarray(tracklet.colours)) >= _SAME_LOOK
+            )
+            if same and alike and iou(path, known.box[None]).min() >= _SAME_PLACE_IOU:
+                return vector
+        return b""
 
     def _close(self, ended: list[Growing], at_end: bool) -> None:
         crops = {
@@ -165,7 +166,11 @@ class Observer:
             for at, tracklet in enumerate(ended)
             if tracklet.crop is not None and self._is_worth_embedding(tracklet, at_end)
         }
-        vectors = dict(zip(crops, self._embed(list(crops.values())), strict=True))
+        vectors = {at: known for at in crops if (known := self._vector_in_place(ended[at]))}
+        new = {at: crop for at, crop in crops.items() if at not in vectors}
+        vectors |= zip(new, self._embed(list(new.values())), strict=True)
+        for at in (at for at in new if not ended[at].is_person):
+            self._things.append((ended[at], vectors[at]))
         looks = {}
         if reid := self._models.reid:
             people = {at: crop for at, crop in crops.items() if ended[at].is_person}

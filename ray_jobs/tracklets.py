@@ -13,11 +13,15 @@ from memory_schema.boxes import centres, intersections, iou, sizes
 from memory_schema.observations import Detection, Sample
 from memory_schema.vectors import unit
 from ray_jobs import colours
+from ray_jobs.flow import Flow
 
 # A tracklet that is missed for longer has ended.
 _PATIENCE_S = 0.4
 # Bounds what is held in memory, and keeps each tracklet within reach of the hour it starts in.
 _LONGEST_S = 60.0
+# Boxes that share this much may follow each other's pixels. A pace is averaged over this long.
+_CROSSED = 0.15
+_PACE_S = 0.5
 _MIN_AFFINITY = 0.25
 _RIVAL_MARGIN = 0.1
 # A box has stirred if this share of its pixels changed by this many grey levels.
@@ -30,8 +34,11 @@ class Growing:
     is_person: bool
     times_s: list[float] = field(default_factory=list)
     detections: list[Detection] = field(default_factory=list)
+    # Where it is now: its last box, moved on as its pixels have.
     box: np.ndarray = field(default_factory=lambda: np.zeros(4))
+    # Averaged over `paced_s`.
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    paced_s: float = 0.0
     colours: np.ndarray | float = 0.0
     until_s: float | None = None
     crop: np.ndarray | None = None
@@ -41,19 +48,15 @@ class Growing:
     glanced: np.ndarray | None = None
     dropped_s: float = -np.inf
 
-    def predicted(self, time_s: float) -> np.ndarray:
-        # After a long wait between samples nothing has moved, or the wait would have been short.
-        waited_s = time_s - self.times_s[-1]
-        return self.box + np.tile(self.velocity, 2) * (waited_s if waited_s < 0.75 else 0)
-
     def extend(self, time_s: float, detection: Detection) -> None:
-        box = np.array(detection.box_xyxy)
-        if self.times_s:
-            seen = (centres(box) - centres(self.box)) / (time_s - self.times_s[-1])
-            self.velocity += (seen - self.velocity) * max(1 / len(self.times_s), 0.3)
-        self.box, self.until_s = box, None
+        self.box, self.until_s = np.array(detection.box_xyxy), None
         self.times_s.append(time_s)
         self.detections.append(detection)
+
+    def pace(self, slide: np.ndarray, lapse_s: float) -> None:
+        """Take into its velocity that it went this far in this time."""
+        self.paced_s = min(self.paced_s + lapse_s, max(_PACE_S, lapse_s))
+        self.velocity += (slide - self.velocity * lapse_s) / self.paced_s
 
 
 def _grown(boxes: np.ndarray, share: float) -> np.ndarray:
@@ -61,9 +64,12 @@ def _grown(boxes: np.ndarray, share: float) -> np.ndarray:
 
 
 class Linker:
-    def __init__(self) -> None:
+    """With `dense`, every frame has detections, and these tell the pace better than pixels do."""
+
+    def __init__(self, dense: bool) -> None:
         self._live: list[Growing] = []
         self._before: np.ndarray | None = None
+        self._flow, self._time_s = None if dense else Flow(), 0.0
 
     def people(self) -> list[Growing]:
         return [tracklet for tracklet in self._live if tracklet.is_person]
@@ -71,15 +77,16 @@ class Linker:
     def step(self, sample: Sample, rgb: np.ndarray, detections: list[Detection]) -> list[Growing]:
         """Take the next sampled frame, and return the tracklets that it ends."""
         time_s = sample.at_s
+        self._move_on(sample, rgb)
         for tracklet in self._live:
-            tracklet.until_s = tracklet.until_s or time_s
-            tracklet.box = tracklet.box + np.tile(sample.shift_xy, 2)
+            if sample.could_show(tracklet.box):
+                tracklet.until_s = tracklet.until_s or time_s
         ended = [t for t in self._live if sample.reason == "cut" or self._is_over(t, time_s)]
         self._drop(ended)
 
         boxes = np.array([d.box_xyxy for d in detections]).reshape(-1, 4)
         looks = [colours.describe(rgb, box) for box in boxes]
-        matches, confused = self._match(time_s, detections, boxes, looks)
+        matches, confused = self._match(detections, boxes, looks)
         self._drop(confused)
         people = np.array([d.label == "person" for d in detections], bool)
         hidden = intersections(boxes, boxes) / sizes(boxes).prod(-1)[:, None]
@@ -89,6 +96,9 @@ class Linker:
                 matches[at] = Growing(is_person=bool(people[at]))
                 self._live.append(matches[at])
             tracklet = matches[at]
+            if not self._flow and tracklet.times_s:
+                last = np.array(tracklet.detections[-1].box_xyxy)
+                tracklet.pace(centres(boxes[at]) - centres(last), time_s - tracklet.times_s[-1])
             tracklet.extend(time_s, detection)
             clear = max(1 - 2 * hidden[at, people].max(initial=0), 0.05)
             tracklet.colours = tracklet.colours + looks[at] * clear
@@ -96,6 +106,8 @@ class Linker:
             if tracklet.is_person and clear > 0.9 and self._stirs(rgb, tracklet.box):
                 tracklet.stirred_frames += 1
         self._before = rgb
+        for tracklet in (*ended, *confused):
+            tracklet.until_s = tracklet.until_s or time_s
         return ended + confused
 
     def finish(self, end_s: float) -> list[Growing]:
@@ -103,6 +115,30 @@ class Linker:
         for tracklet in ended:
             tracklet.until_s = tracklet.until_s or end_s
         return ended
+
+    def _move_on(self, sample: Sample, rgb: np.ndarray) -> None:
+        """Follow each box's pixels or, where two boxes share them, keep its pace."""
+        boxes = np.array([t.box for t in self._live]).reshape(-1, 4)
+        lapse_s, self._time_s = sample.at_s - self._time_s, sample.at_s
+        if not self._flow:
+            # After a long wait between samples nothing has moved, or it would have been short.
+            for t in self._live:
+                t.box = t.box + np.tile(
+                    sample.shift_xy + t.velocity * lapse_s * (lapse_s < _PACE_S), 2
+                )
+            return
+        shared = intersections(boxes, boxes) / sizes(boxes).prod(-1)[:, None]
+        np.fill_diagonal(shared, 0)
+        people = np.array([t.is_person for t in self._live], bool)
+        crossed = people & (shared[:, people].max(axis=1, initial=0) > _CROSSED)
+        for tracklet, slide, hidden in zip(
+            self._live, self._flow.slides(rgb, boxes), crossed, strict=True
+        ):
+            if hidden and tracklet.paced_s > 0:
+                slide = tracklet.velocity * min(lapse_s, _PACE_S)
+            elif lapse_s > 0:
+                tracklet.pace(slide, lapse_s)
+            tracklet.box = tracklet.box + np.tile(slide, 2)
 
     def _stirs(self, rgb: np.ndarray, box: np.ndarray) -> bool:
         if self._before is None or self._before.shape != rgb.shape:
@@ -121,11 +157,11 @@ class Linker:
         self._live = [tracklet for tracklet in self._live if id(tracklet) not in gone]
 
     def _match(
-        self, time_s: float, detections: list[Detection], boxes: np.ndarray, looks: list[np.ndarray]
+        self, detections: list[Detection], boxes: np.ndarray, looks: list[np.ndarray]
     ) -> tuple[dict[int, Growing], list[Growing]]:
         if not self._live or not detections:
             return {}, []
-        predicted = np.array([t.predicted(time_s) for t in self._live])
+        predicted = np.array([t.box for t in self._live])
         alike = unit(np.array([t.colours for t in self._live])) @ np.array(looks).T
         affinity = iou(_grown(predicted, 0.15), _grown(boxes, 0.15)) * alike
         people = [[t.is_person] for t in self._live], [d.label == "person" for d in detections]

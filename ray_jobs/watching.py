@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from memory_schema.boxes import centres, intersections, sizes
-from memory_schema.observations import Clip, Detection
+from memory_schema.observations import Clip, Sample
 from memory_schema.settings import OFF
 from memory_schema.vectors import pack
 from ray_jobs import colours
@@ -27,6 +27,9 @@ _TOGETHER = 0.9
 _DROP = 0.2
 _AFTER_DROP_S = 1.25
 _REST_S = 1.0
+# People who all keep this pace, in heights a second, only pass each other or walk side by side.
+_PASSING = 0.4
+_LINGERING_FRAMES = 3
 _SECOND_OPINION_ODDS = -1.5
 
 
@@ -35,6 +38,7 @@ class _Seen:
     time_s: float
     rgb: np.ndarray
     people: np.ndarray
+    passing: np.ndarray
 
 
 @dataclass
@@ -42,6 +46,8 @@ class Watcher:
     models: Models
     clips: list[Clip] = field(default_factory=list)
     _recent: deque[_Seen] = field(default_factory=deque)
+    # The clip that follows a calm one is passed over.
+    _calm_until_s: float = -np.inf
     _due: list[tuple[float, np.ndarray]] = field(default_factory=list)
 
     def glances(
@@ -91,22 +97,27 @@ class Watcher:
             return [person.box]
         return []
 
-    def see(self, time_s: float, rgb: np.ndarray, detections: list[Detection], cut: bool) -> None:
+    def see(self, sample: Sample, rgb: np.ndarray, people: list[Growing]) -> None:
         if self.models.settings.actions == OFF:
             return
-        if self._recent and (cut or time_s - self._recent[0].time_s >= _CLIP_S):
+        time_s = sample.at_s
+        if self._recent and (sample.reason == "cut" or time_s - self._recent[0].time_s >= _CLIP_S):
             self.finish_clip()
-        size = np.array(rgb.shape[1::-1] * 2)
-        sure = [d.box_xyxy for d in detections if d.label == "person" and d.score >= _PERSON_SCORE]
-        people = np.array(sure).reshape(-1, 4) * size
-        people = people[sizes(people)[:, 1] >= _SMALLEST_PX]
-        if len(people) or self._recent:
-            self._recent.append(_Seen(time_s, rgb, people))
+        size = np.array(rgb.shape[1::-1])
+        sure = [p for p in people if p.until_s is None and p.detections[-1].score >= _PERSON_SCORE]
+        sure = [person for person in sure if sizes(person.box)[1] * size[1] >= _SMALLEST_PX]
+        boxes = np.array([person.box for person in sure]).reshape(-1, 4) * np.tile(size, 2)
+        paces = np.array([np.hypot(*(person.velocity * size)) for person in sure])
+        unknown = np.array([not person.paced_s for person in sure], bool)
+        # Under a moving camera, everyone seems to move.
+        passing = (unknown | (paces > _PASSING * sizes(boxes)[:, 1])) & (not any(sample.shift_xy))
+        if sure or self._recent:
+            self._recent.append(_Seen(time_s, rgb, boxes, passing))
 
     def finish_clip(self) -> None:
         seen = list(self._recent)
         self._recent.clear()
-        if len(seen) < _CLIP_FRAMES:
+        if len(seen) < _CLIP_FRAMES or seen[0].time_s < self._calm_until_s:
             return
         # People who grapple often share one box, so being together in a few frames is enough.
         box = _liveliest(seen, alone_too=bool(self.models.settings.action_labels))
@@ -123,6 +134,8 @@ class Watcher:
             ),
         ]
         scores = model.score(views)
+        if all(each.log_odds < 0 for each in scores if each.label != "talking"):
+            self._calm_until_s = seen[-1].time_s + _CLIP_S / 2
         embedder, stills = self.models.embedder, []
         if any(s.label == "fighting" and s.log_odds > _SECOND_OPINION_ODDS for s in scores):
             stills = embedder.embed(
@@ -151,14 +164,17 @@ def _square(rgb: np.ndarray, box_px: np.ndarray, side_px: int) -> np.ndarray:
 
 def _liveliest(seen: list[_Seen], alone_too: bool) -> np.ndarray | None:
     """Return the box, in pixels, around the knot of people in which most is going on."""
-    rows = []
+    rows, lingering = [], 0
     for before, now in pairwise(seen):
         heights = sizes(now.people)[:, 1]
         apart = np.linalg.norm(centres(now.people)[:, None] - centres(now.people), axis=-1)
         alike = np.abs(np.log(heights[:, None] / heights)) < 0.5
         together = ((apart < _TOGETHER * heights[:, None]) & alike).sum(axis=1) > 1
+        lingering += (together & ~now.passing).any()
         for box, has_company in zip(now.people, together, strict=True):
             rows.append((*box, has_company, _stir(before.rgb, now.rgb, box)))
+    if lingering < _LINGERING_FRAMES and not alone_too:
+        return None
     table = np.array(rows).reshape(-1, 6)
     boxes, has_company, stir = table[:, :4], table[:, 4], table[:, 5]
     near = (

@@ -25,15 +25,20 @@ class Perception(Group):
     action_labels: Annotated[
         list[Annotated[str, Field(min_length=1, max_length=80)]], Field(max_length=50)
     ] = []
-    # Raising either rate costs detector time in proportion.
+    # Frames sampled after a change and during one. Raising them follows faster things.
     base_fps: PositiveFloat = 1.0
     motion_fps: PositiveFloat = 8.0
     # Raising it delays noticing a change too slow or faint to count as motion.
     idle_every_s: PositiveFloat = 30.0
+    # Leave undecoded the groups of pictures whose packets show no movement. Something small that
+    # comes and goes between two keyframes may then be missed.
+    skim: bool = True
     # Grey levels. Raising it misses low-contrast movers; lowering it mistakes noise for motion.
     motion_contrast: PositiveFloat = 14.0
     # Raising it finds smaller things, and costs detector time in proportion.
     detector_pixels: Annotated[int, Field(ge=4096)] = 640 * 480
+    # How often it looks while things move; twice that, at a small size, if all of them are large.
+    detector_fps: PositiveFloat = 2.0
     # Raising it breaks tracks where a thing is half hidden.
     detection_score: Fraction = 0.5
     # Raising it leaves fewer pictures of a changing scene for search.

@@ -35,6 +35,7 @@ from orchestration.workspace import Workspace
 
 # The actions that are events of their own: action -> (kind of event, description).
 _EVENTS = {"falling": ("fall", "a person falls"), "fighting": ("fight", "people fight")}
+_DOWN_S = 4.0
 
 
 class Path(Frozen):
@@ -84,9 +85,19 @@ def build(workspace: Workspace, scope: Scope, carried: list[Stay]) -> ViewTriple
 
     accepted = [trail for trail in trails if trail.stay.accepted]
     living = [trail for trail in accepted if not is_lifeless(trail.stay)]
-    stays = [trail.stay for trail in accepted if not is_open(trail)]
     actions, regions = Actions(footage, trails), places.regions(footage)
     happenings = [*actions.falls(), *scored_actions(footage, living, settings.action_odds)]
+    # The detector loses someone who lies flat, and that is no departure.
+    down = {
+        t.stay.id
+        for h in happenings
+        for t in h.trails
+        if h.kind == "falling" and t.stay.to_s < h.span[1] + _DOWN_S
+    }
+    ended = (trail.stay for trail in accepted if not is_open(trail))
+    stays = [
+        stay.model_copy(update={"exited": False}) if stay.id in down else stay for stay in ended
+    ]
     zones = settings.camera(scope.camera).zones
     statements = chain(
         relations.between(footage, living),

@@ -82,7 +82,8 @@ class Actions:
         if not trail.is_person:
             yield from (Statement(trail, "is", "moving", s) for s in runs(times_s, speed > MOVING))
             return
-        running = speed > _RUNNING
+        # Speed is in heights, and a box whose legs are out of the picture is no height.
+        running = (speed > _RUNNING) & (trail.boxes_at(times_s)[:, 3] < 0.99)
         for name, holds in (("running", running), ("walking", (speed > MOVING) & ~running)):
             yield from (Statement(trail, "is", name, s, 0.8) for s in runs(times_s, holds))
         for start_s, end_s in runs(times_s, speed <= MOVING, lapse_s=0):
@@ -111,7 +112,8 @@ class Actions:
                 )
                 drop = _quick_drop(times_s[first:last], boxes[first:last])
                 beside = drop and intersections(boxes[last - 1 : last], lying.box[None])[0, 0] > 0
-                if drop and beside and self._footage.in_hour(lying.time_s):
+                one_shot = drop and self._footage.is_watched(drop[0], lying.time_s)
+                if drop and beside and one_shot and self._footage.in_hour(lying.time_s):
                     done_s = lying.time_s + _LYING_WITHIN_S
                     yield Happening("falling", [person], drop, lying.chance)
 

@@ -18,7 +18,7 @@ _LIKELY = 0.55
 _FINER = 0.8
 # A person who never stirs in this long, though often sampled, may be a mannequin or a poster.
 _LIFELESS_S = 10
-_LIFELESS_FRAMES = 10
+_LIFELESS_FRAMES = 5
 _STIR_SHARE = 0.1
 
 _GARMENTS = ("jacket", "coat", "t-shirt", "shirt", "sweater", "dress", "suit", "vest")

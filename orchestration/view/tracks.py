@@ -130,8 +130,11 @@ def _judge(
         footage.sample_times_s, [(carried_to_s or stay.from_s) - 1e-3, stay.to_s - 1e-3]
     )
     times_s = footage.sample_times_s[first:last]
-    missed_s = times_s[~np.isin(times_s.round(3), trail.times_s.round(3))]
-    boxes, hidden = trail.boxes_at(missed_s), np.zeros(len(missed_s), bool)
+    missed = np.flatnonzero(~np.isin(times_s.round(3), trail.times_s.round(3)))
+    missed_s = times_s[missed]
+    boxes = trail.boxes_at(missed_s)
+    looks = (footage.samples[first + at][1] for at in missed)
+    hidden = ~np.array([s.could_show(box) for s, box in zip(looks, boxes, strict=True)], bool)
     for mover in movers if len(missed_s) else ():
         if mover.times_s[0] > missed_s[-1]:
             break
@@ -141,11 +144,13 @@ def _judge(
 
     arrived = footage.is_watched(stay.from_s - _WITNESS_S, stay.from_s)
     arrived = arrived and (trail.moved or _changed_at_once(footage, stay.from_s, trail.boxes[0]))
+    # A thing may be lost while it stays; a person who was seen to come, and is gone, has left.
+    came = arrived and trail.is_person and not trail.carried
     left = footage.is_watched(stay.to_s - 1e-3, stay.to_s + _WITNESS_S)
-    left = left and (trail.moved or _changed_at_once(footage, stay.to_s, trail.boxes[-1]))
+    left = left and (came or trail.moved or _changed_at_once(footage, stay.to_s, trail.boxes[-1]))
     update = {
         "chances": chances,
-        "accepted": stay.accepted or _is_believed(stay, chances),
+        "accepted": stay.accepted or _is_believed(stay, chances, max(chances, len(times_s))),
         "moved": trail.moved,
         "entered": stay.entered if trail.carried else arrived,
         "exited": left,
@@ -153,12 +158,15 @@ def _judge(
     return replace(trail, stay=stay.model_copy(update=update))
 
 
-def _is_believed(stay: Stay, chances: int) -> bool:
+def _is_believed(stay: Stay, chances: int, samples: int) -> bool:
     # In a picture that hardly changes, a thing is sampled once or twice however long it stays.
-    enough = _FEW_FRAMES if stay.to_s - stay.from_s < 1 else min(_FEW_FRAMES, chances)
+    enough = _FEW_FRAMES if stay.to_s - stay.from_s < 1 else min(_FEW_FRAMES, samples)
     needed = max(enough, _SURE_SHARE * chances, 1)
     if stay.frames < needed or (opinion := second_opinion(stay)) is None:
-        return stay.sure_frames >= needed
+        # An object that was never worth the embedder's time has only the detector's word for it.
+        return stay.sure_frames >= needed and (
+            stay.label == "person" or stay.score >= _BEYOND_DOUBT
+        )
     # The surer the detector is of an object, the less the embedder has to be.
     if stay.sure_frames < needed:
         return opinion >= _EMBEDDER_ALONE and stay.frames > 2 * _FEW_FRAMES

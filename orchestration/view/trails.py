@@ -10,8 +10,9 @@ from memory_schema.boxes import centres, iou, sizes
 from memory_schema.facts import Frozen
 from memory_schema.vectors import pack, unit, unpack
 
-# How much of each end of a trail sets its speed there.
+# How much of each end of a trail sets its speed there; up to twice this where boxes are sparse.
 _END_S = 1.0
+_END_BOXES = 4
 _TICK_S = 0.125
 # A thing has moved once it has been half its size from where it began in this many frames.
 _MOVED_FRAMES = 3
@@ -87,11 +88,11 @@ class Trail:
 
     @cached_property
     def head(self) -> End:
-        return self._end(0, self.times_s <= self.times_s[0] + _END_S)
+        return self._end(0)
 
     @cached_property
     def tail(self) -> End:
-        return self._end(-1, self.times_s >= self.times_s[-1] - _END_S)
+        return self._end(-1)
 
     @cached_property
     def usual_box(self) -> np.ndarray:
@@ -145,7 +146,9 @@ class Trail:
             steady=np.vstack([self.steady, later.steady[new]]),
         )
 
-    def _end(self, index: int, near: np.ndarray) -> End:
+    def _end(self, index: int) -> End:
+        apart_s = np.abs(self.times_s - self.times_s[index])
+        near = apart_s <= np.clip(np.sort(apart_s)[:_END_BOXES][-1], _END_S, 2 * _END_S)
         times_s, boxes = self.times_s[near] - self.times_s[index], self.steady[near]
         span_s = float(np.ptp(times_s))
         velocity = np.zeros(2)

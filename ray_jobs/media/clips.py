@@ -15,7 +15,7 @@ import numpy as np
 from ray_jobs.media.container import main_streams, open_container
 from ray_jobs.media.guard import Unreadable
 from ray_jobs.media.pictures import Pictures
-from ray_jobs.media.seeking import frames_from
+from ray_jobs.media.seeking import frames_from, shown_at
 
 MAX_CLIP_S = 600
 _MAX_RATE = 30
@@ -53,22 +53,11 @@ def transcode(
 
 def still(path: str, at_s: float) -> Iterator[np.ndarray | None]:
     """Yield None to show life, and last the upright RGB picture that a player shows at `at_s`."""
-    for seek in (True, False):
-        with open_container(path) as container:
-            video, _ = main_streams(container)
-            if not video:
-                yield _BLANK
-                return
-            shown = None
-            for time_s, frame in frames_from(container, [video], at_s, seek):
-                if frame and time_s > at_s + 5e-5 and (shown or seek):
-                    break
-                shown = frame or shown
-                yield None
-            if shown:
-                yield Pictures(video).rgb(shown)
-                return
-    raise Unreadable("damaged: not one frame of it decodes")
+    for found in shown_at(path, at_s):
+        yield found and found[2].rgb(found[1])
+        if found:
+            return
+    yield _BLANK
 
 
 def _copy(piece: Piece, clip: "_Clip", longest_px: int) -> Iterator[None]:

@@ -9,6 +9,7 @@ from av.container import InputContainer
 from memory_schema.durations import player_time
 from memory_schema.observations import Gap
 from ray_jobs.media.container import MediaClock, check_duration, check_size, is_indexed
+from ray_jobs.media.skimming import LONGEST_GROUP_S, Skimmer
 
 # A variable frame rate may rest this long on one frame; a longer pause was not recorded.
 _PAUSE_S = 10.0
@@ -22,7 +23,17 @@ _MAX_DEMUX_ERRORS = 100
 class Decoding:
     """Iterates over the video's (time, frame). Other streams' packets go to `listeners`."""
 
-    def __init__(self, container: InputContainer, video: Any, listeners: dict[int, Any]) -> None:
+    def __init__(
+        self,
+        container: InputContainer,
+        video: Any,
+        listeners: dict[int, Any],
+        skimmer: Skimmer | None = None,
+    ) -> None:
+        self._skimmer = skimmer if skimmer and skimmer.applies else None
+        # The packets held back since the last keyframe, and that keyframe if it was looked at.
+        self._group: list[av.Packet] = []
+        self._opening: av.VideoFrame | None = None
         self._container, self._video, self._listeners = container, video, listeners
         self.clock = MediaClock(container, video) if video else None
         self.gaps: list[Gap] = []
@@ -30,7 +41,8 @@ class Decoding:
         self.end_s = 0.0
         self._first_s = 0.0
         self._last_s: float | None = None
-        self._broken = False
+        # The demuxer has lost packets; the decoder, which may be a group behind, has lost frames.
+        self._lost = self._broken = False
         self._healed_s = float("-inf")
         self._demuxed_s = 0.0
         if video:
@@ -42,11 +54,13 @@ class Decoding:
         """A None frame only shows progress through a file that has no picture."""
         for packet in self._packets():
             if packet.stream is self._video:
-                yield from self._decode(packet)
+                yield from self._hold(packet)
             elif listener := self._listeners.get(packet.stream_index):
                 listener.hear(packet)
                 if not self._video:
                     yield listener.end_s, None
+        yield from self._decode_group()
+        self._broken |= self._lost
 
     @property
     def frame_rate(self) -> float:
@@ -63,21 +77,73 @@ class Decoding:
                         self._demuxed_s = max(self._demuxed_s, end_s)
                     if packet.pos is not None:
                         if contiguous and position and packet.pos - position > _SKIPPED_BYTES:
-                            self._broken = True
+                            self._lost = True
                         position = packet.pos + packet.size
                     yield packet
                 return
             except (av.FFmpegError, IndexError):
                 # PyAV raises IndexError for a stream that first appears in mid-file.
-                self._broken = True
+                self._lost = True
 
-    def _decode(self, packet: av.Packet) -> Iterator[tuple[float, av.VideoFrame]]:
+    def _hold(self, packet: av.Packet) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Gather a group of pictures, and skip or decode it once its end is known."""
         assert self.clock
-        self._broken |= packet.is_corrupt
+        broken, self._lost = self._lost, False
+        if broken or len(self._group) * self.clock.step_s > LONGEST_GROUP_S:
+            yield from self._decode_group()
+        elif self._skimmer and self._group and (packet.is_keyframe or not packet.size):
+            group, healthy = self._group, self.end_s >= self._healed_s
+            if healthy and self._skimmer.looks_still(group):
+                yield from self._skip_group(packet)
+            if self._group:
+                yield from self._decode_group()
+                self._skimmer.learn(group)
+        self._broken |= broken
+        if self._skimmer and packet.size and (self._group or packet.is_keyframe) and not broken:
+            self._group.append(packet)
+        else:
+            yield from self._decode(packet)
+
+    def _decode_group(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        group, self._group, self._opening = self._group, [], None
+        for packet in group:
+            yield from self._decode(packet)
+
+    def _skip_group(self, following: av.Packet) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Yield the keyframe alone and empty the group, if both its ends show no change."""
+        assert self._skimmer
+        assert self.clock
+        if not self._opening:
+            yield from self._decode(None)
+            self._video.codec_context.flush_buffers()
+        opening = self._opening or self._still_keyframe(self._group[0])
+        closing = opening and following.size and self._still_keyframe(following)
+        if opening and (closing or not following.size):
+            for at, stamp in enumerate(sorted(packet.pts or 0 for packet in self._group)):
+                self._account(time_s := self.clock.time_s(stamp), opening)
+                if at == 0:
+                    yield time_s, opening
+            self._group, self._opening = [], closing or None
+
+    def _still_keyframe(self, packet: av.Packet) -> av.VideoFrame | None:
+        assert self._skimmer
+        decoder = self._video.codec_context
+        try:
+            frames = [*decoder.decode(packet), *decoder.decode(None)]
+        except av.FFmpegError:
+            return None
+        finally:
+            decoder.flush_buffers()
+        sound = len(frames) == 1 and not frames[0].is_corrupt
+        return frames[0] if sound and self._skimmer.matches(frames[0]) else None
+
+    def _decode(self, packet: av.Packet | None) -> Iterator[tuple[float, av.VideoFrame]]:
+        assert self.clock
+        self._broken |= bool(packet and packet.is_corrupt)
         try:
             frames = self._video.codec_context.decode(packet)
         except av.FFmpegError:
-            self._broken |= packet.size > 0
+            self._broken |= bool(packet and packet.size)
             return
         for frame in frames:
             check_size(frame.width, frame.height)

@@ -3,7 +3,6 @@
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import av
@@ -12,12 +11,14 @@ import numpy as np
 
 from memory_schema.observations import Background, Gap, Reading, Sample, Signals
 from memory_schema.settings import OFF, Perception
-from ray_jobs.media.container import is_indexed, main_streams, open_container
+from ray_jobs.media.container import main_streams, open_container
 from ray_jobs.media.decoding import Decoding
 from ray_jobs.media.guard import Unreadable
 from ray_jobs.media.health import Health
 from ray_jobs.media.pictures import Pictures
 from ray_jobs.media.sampler import Sampler, thumbnail_size
+from ray_jobs.media.seeking import shown_at
+from ray_jobs.media.skimming import Skimmer
 from ray_jobs.media.sound import Heard, Sound
 from ray_jobs.media.subtitles import EmbeddedSubtitles
 
@@ -29,6 +30,8 @@ _REPORT_EVERY_S = 0.25
 class Chosen(NamedTuple):
     sample: Sample
     rgb: np.ndarray
+    # Boxes around what differs from the frame chosen before, in fractions.
+    changed_xyxy: np.ndarray = np.zeros((0, 4))
 
 
 class Finished(NamedTuple):
@@ -50,9 +53,17 @@ def read(
             if stream.codec_context
         ]
         listeners: dict[int, Any] = dict(texts) | ({audio.index: sound} if audio else {})
-        decoding = Decoding(container, video, listeners)
         sampler, health = Sampler(settings, background), Health()
         pictures = Pictures(video) if video else None
+        skimmer = None
+        if pictures and settings.skim:
+            skimmer = Skimmer(
+                video,
+                background.still if background else [],
+                lambda: sampler.rests(decoding.end_s),
+                lambda frame: sampler.matches(_thumbnail(pictures, frame)),
+            )
+        decoding: Decoding = Decoding(container, video, listeners, skimmer)
         size = (0, 0)
         reported = time.monotonic()
         for time_s, frame in decoding:
@@ -64,7 +75,7 @@ def read(
                     sample = Sample(
                         at_s=time_s, reason=reason, checksum=checksum, shift_xy=sampler.shift_xy
                     )
-                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX))
+                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX), sampler.changed_xyxy())
                 specks = pictures.specks(frame)
                 health.watch(time_s, thumbnail, specks, bool(frame.key_frame), sampler.moving)
             yield from _to_hear(sound, settings, finished=False)
@@ -94,7 +105,12 @@ def read(
                 loudness=sound.loudness() if sound else b"",
             ),
         )
-        yield Finished(reading, sampler.background(decoding.end_s) if video else None)
+        still = skimmer.still if skimmer else []
+        yield Finished(reading, sampler.background(decoding.end_s, still) if video else None)
+
+
+def _thumbnail(pictures: Pictures, frame: av.VideoFrame) -> np.ndarray:
+    return pictures.grey(frame, thumbnail_size(*pictures.shown_size(frame)))
 
 
 def _to_hear(sound: Sound | None, settings: Perception, finished: bool) -> list[Heard]:
@@ -126,28 +142,12 @@ def trial(path: str, settings: Perception, limit_s: float) -> Iterator[Trial | N
 
 def reopen(path: str, at_s: float) -> Iterator[Chosen | None]:
     """Yield None to show life, and last the full-size frame that a player shows at `at_s`."""
-    for seek in (True, False):
-        with open_container(path) as container:
-            video, _ = main_streams(container)
-            if not video:
-                raise Unreadable("it has sound but no picture")
-            decoding = Decoding(container, video, {})
-            assert decoding.clock
-            # Elsewhere a frame's time depends on every frame before it.
-            if seek and is_indexed(container) and container.start_time is not None:
-                with suppress(av.FFmpegError):
-                    container.seek(decoding.clock.pts(max(at_s - 1, 0)), stream=video)
-            shown = None
-            for count, (time_s, frame) in enumerate(decoding):
-                if time_s > at_s + 5e-5 and (shown or seek):
-                    break
-                shown = time_s, frame
-                if count % 100 == 0:
-                    yield None
-            if shown and (frame := shown[1]):
-                pictures = Pictures(video)
-                checksum = zlib.crc32(pictures.specks(frame).tobytes())
-                sample = Sample(at_s=shown[0], reason="first", checksum=checksum)
-                yield Chosen(sample, pictures.rgb(frame))
-                return
-    raise Unreadable("damaged: not one frame of it decodes")
+    for found in shown_at(path, at_s):
+        if not found:
+            yield None
+            continue
+        time_s, frame, pictures = found
+        checksum = zlib.crc32(pictures.specks(frame).tobytes())
+        yield Chosen(Sample(at_s=time_s, reason="first", checksum=checksum), pictures.rgb(frame))
+        return
+    raise Unreadable("it has sound but no picture")

@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from memory_schema.observations import MOTION_GRID, Background, Reason
+from memory_schema.observations import MOTION_GRID, Background, Heft, Reason
 from memory_schema.settings import Perception
 
 _THUMBNAIL_PIXELS = 256 * 144
 # Changed thumbnail pixels, in patches of at least 2x2, that make motion. Thin outlines, as of
 # someone who sways or of a flickering edge, do not count.
 _MOTION_PIXELS = 8
+_JOIN = np.ones((3, 3), np.uint8)
 _PATCH = np.ones((2, 2), np.uint8)
 # A cut changes this share of the picture at once, and far more than the frames before it did.
 _CUT_SHARE = 0.4
@@ -25,6 +26,12 @@ _EPSILON_S = 1e-3
 def thumbnail_size(width_px: int, height_px: int) -> tuple[int, int]:
     scale = (_THUMBNAIL_PIXELS / (width_px * height_px)) ** 0.5
     return max(round(width_px * scale), 8), max(round(height_px * scale), 8)
+
+
+def _is_motion(changed: np.ndarray) -> bool:
+    return bool(
+        cv2.countNonZero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _PATCH)) >= _MOTION_PIXELS
+    )
 
 
 def _pan(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
@@ -55,6 +62,7 @@ class Sampler:
         self._previous_share = 0.0
         self._sampled_s = self._changed_s = 0.0
         self._started = False
+        self._drift = np.zeros((1, 1), np.uint8)
         self.moving = False
         self.shift_xy = (0.0, 0.0)
         self.motion_times_s: list[float] = []
@@ -79,12 +87,30 @@ class Sampler:
             self._sampled, self._sampled_s = thumbnail, time_s
         return reason
 
-    def background(self, end_s: float) -> Background | None:
+    def changed_xyxy(self) -> np.ndarray:
+        """Return boxes, in fractions, around what changed in the frame that was last judged."""
+        _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(self._drift, _JOIN))
+        # A lone pixel is noise.
+        boxes = stats[1:][stats[1:, 4] > 2 * _JOIN.size, :4].astype(float)
+        boxes[:, 2:] += boxes[:, :2]
+        return np.asarray(boxes / (self._drift.shape[::-1] * 2))
+
+    def rests(self, time_s: float) -> bool:
+        return self._sampled is not None and time_s - self._changed_s >= _SETTLE_S
+
+    def matches(self, thumbnail: np.ndarray) -> bool:
+        """Say whether a frame would count as unchanged, without taking it as the next."""
+        if self._sampled is None or self._sampled.shape != thumbnail.shape:
+            return False
+        return not _is_motion(self._changed(self._sampled, thumbnail))
+
+    def background(self, end_s: float, still: list[Heft]) -> Background | None:
         if self._sampled is None:
             return None
         return Background(
             thumbnail=self._sampled.tobytes(),
             width_px=self._sampled.shape[1],
+            still=still,
             since_sample_s=round(end_s - self._sampled_s, 3),
             since_change_s=round(end_s - self._changed_s, 3),
         )
@@ -106,8 +132,8 @@ class Sampler:
 
         # Against the last sampled frame, so that slow movement adds up until it counts.
         drift = step if self._sampled is self._previous else self._changed(self._sampled, thumbnail)
-        patches = cv2.morphologyEx(drift, cv2.MORPH_OPEN, _PATCH)
-        self.moving = cv2.countNonZero(patches) >= _MOTION_PIXELS
+        self._drift = drift
+        self.moving = _is_motion(drift)
         if self.moving:
             self._changed_s = time_s
             if cv2.countNonZero(drift) > _PAN_SHARE * drift.size:

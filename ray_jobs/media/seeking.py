@@ -9,7 +9,15 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from ray_jobs.media.container import MediaClock, check_size, is_indexed
+from ray_jobs.media.container import (
+    MediaClock,
+    check_size,
+    is_indexed,
+    main_streams,
+    open_container,
+)
+from ray_jobs.media.guard import Unreadable
+from ray_jobs.media.pictures import Pictures
 
 # Frames are stored out of order, and sound lies a little apart from its picture.
 _LEAD_S = 1.0
@@ -47,6 +55,26 @@ def frames_from(
                 yield 0.0, None
     for packet in chain(held, packets):
         yield from _decoded(packet, clocks[packet.stream.index])
+
+
+def shown_at(path: str, at_s: float) -> Iterator[tuple[float, av.VideoFrame, Pictures] | None]:
+    """Yield None to show life, and last the frame that a player shows, if there is a picture."""
+    for seek in (True, False):
+        with open_container(path) as container:
+            video, _ = main_streams(container)
+            if not video:
+                return
+            shown = None
+            for count, (time_s, frame) in enumerate(frames_from(container, [video], at_s, seek)):
+                if frame and time_s > at_s + 5e-5 and (shown or seek):
+                    break
+                shown = (time_s, frame) if frame else shown
+                if not frame or count % 50 == 0:
+                    yield None
+            if shown:
+                yield *shown, Pictures(video)
+                return
+    raise Unreadable("damaged: not one frame of it decodes")
 
 
 def _packets(container: InputContainer, streams: list[Any]) -> Iterator[av.Packet]:

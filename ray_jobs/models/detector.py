@@ -37,21 +37,28 @@ class Detector:
         facts = json.loads((folder / "facts.json").read_text())
         return cls(CompiledRuntime(folder / "detector.xml", threads), facts, settings)
 
-    def detect(self, pictures: Sequence[np.ndarray]) -> list[list[Detection]]:
-        """Take RGB pictures of one view; return each one's detections, the surest first."""
+    def detect(self, pictures: Sequence[np.ndarray], share: float = 1.0) -> list[list[Detection]]:
+        """Take RGB pictures of one view; return each one's detections, the surest first.
+
+        `share` scales the number of pixels that the model is shown.
+        """
         if not pictures:
             return []
-        size = self._input_size(*pictures[0].shape[1::-1])
+        size = self._input_size(pictures[0].shape[1], pictures[0].shape[0], share)
         shrinking = size[0] * 1.5 < pictures[0].shape[1]
         method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
         inputs = [cv2.resize(picture, size, interpolation=method) for picture in pictures]
         return [self._read(*outputs) for outputs in self._runtime(inputs)]
 
-    def _input_size(self, width: int, height: int) -> tuple[int, ...]:
+    def _input_size(self, width: int, height: int, share: float) -> tuple[int, int]:
         if self._facts["fixed_size"]:
-            return tuple(self._facts["fixed_size"])
-        scale = (self._settings.detector_pixels / (width * height)) ** 0.5
-        return tuple(max(round(s * scale / _STRIDE_PX), 2) * _STRIDE_PX for s in (width, height))
+            width, height = self._facts["fixed_size"]
+            return width, height
+        scale = (share * self._settings.detector_pixels / (width * height)) ** 0.5
+        width, height = (
+            max(round(s * scale / _STRIDE_PX), 2) * _STRIDE_PX for s in (width, height)
+        )
+        return width, height
 
     def _read(self, scores: np.ndarray, boxes_cxcywh: np.ndarray) -> list[Detection]:
         best = scores.max(axis=1)

@@ -28,7 +28,7 @@ def gaps(finished, state):
 
 
 def assert_citations_reopen(path, chosen):
-    for sample, _ in chosen[:: max(len(chosen) // 4, 1)] + chosen[-1:]:
+    for sample, *_ in chosen[:: max(len(chosen) // 4, 1)] + chosen[-1:]:
         *_, again = reopen(str(path), sample.at_s)
         assert (again.sample.at_s, again.sample.checksum) == (sample.at_s, sample.checksum)
 
