@@ -15,8 +15,10 @@ from memory_schema.ledger.notes import SWEEP
 from memory_schema.settings import load_settings
 from memory_schema.stores import open_stores
 from orchestration.archive.devices import local_zone
+from orchestration.archive.intake import take_in
 from orchestration.archive.rehearsal import DryRun, rehearse
 from orchestration.archive.scan import is_folder, normalise
+from orchestration.settled import is_settled, mark_settled
 from orchestration.workspace import Progress, Request, Workspace, log, open_workspace
 
 Flags = Mapping[str, Any]
@@ -52,10 +54,15 @@ def request(
 
 def index(folder: MemoryFolder, flags: Flags, wanted: Request, progress: Progress) -> IndexReport:
     with open_workspace(folder, flags, progress) as workspace:
-        while True:
+        if is_settled(workspace, wanted):
+            workspace.request = wanted
+            take_in(workspace)
+            return _report(workspace)
+        report = run(workspace, wanted)
+        while workspace.outcome.backlog:
             report = run(workspace, wanted)
-            if not workspace.outcome.backlog:
-                return report
+        mark_settled(workspace, wanted)
+        return report
 
 
 def dry_run(folder: MemoryFolder, flags: Flags, wanted: Request) -> DryRun:
@@ -138,7 +145,11 @@ def run(workspace: Workspace, wanted: Request, tags: Mapping[str, str] = {}) -> 
     workspace.folder.remember(**naming)
     earlier, outcome.unchanged, outcome.backlog = outcome.indexed, 0, False
     run_index(workspace, wanted, tags)
-    head = workspace.ledger.versions.head()
+    return _report(workspace, earlier)
+
+
+def _report(workspace: Workspace, earlier: int = 0) -> IndexReport:
+    outcome, head = workspace.outcome, workspace.ledger.versions.head()
     return IndexReport.model_validate(
         {
             "version": head and head.version,

@@ -12,6 +12,8 @@ INTENT = "intent"
 SWEEP = "sweep"
 # Whether the last index run left footage for the next, or was killed while it had some.
 BACKLOG = "backlog"
+# Whether some recording is still to be observed by the current models, as its file was offline.
+UNREAD = "unread"
 # The recordings that a rollback took out. Their files count as new again.
 WITHDRAWN = "withdrawn"
 # The backups and evidence bundles that were written.

@@ -9,6 +9,7 @@ from memory_schema.facts import WALL
 from memory_schema.ids import content_id
 from memory_schema.intervals import SEAM_S
 from memory_schema.ledger.files import Problem
+from memory_schema.ledger.notes import UNREAD
 from memory_schema.ledger.parts import scopes_over
 from memory_schema.ledger.recordings import Source
 from memory_schema.observations import Handover, SampledFrames
@@ -25,7 +26,7 @@ from ray_jobs.models.weights import pin
 
 STAGE = "sampled_frames"
 # Raise this when the extractor's output changes.
-VERSION = 1
+VERSION = 2
 
 # The note of how many seconds of footage the last run observed in one second.
 _PACE = "pace"
@@ -48,6 +49,7 @@ def observe(workspace: Workspace) -> Counter[str]:
     recipe = content_id("recipe", VERSION, settings.only(Perception).model_dump())
     sources = {source.id: source for source in _admitted(workspace, recipe)}
     stretches = _this_run(workspace, _newest_first(workspace, sources.values(), recipe), sources)
+    workspace.ledger.notes.put(UNREAD, sum(len(s.files) for s in stretches) < len(sources))
     if not stretches:
         return reasons
     total_s = sum(sources[id].duration_s for stretch in stretches for id, _ in stretch.files)
@@ -90,6 +92,8 @@ def _admitted(workspace: Workspace, recipe: str) -> Iterator[Source]:
 def _newest_first(
     workspace: Workspace, sources: Iterable[Source], recipe: str
 ) -> Iterator[Stretch]:
+    synced = {device.name for device in workspace.ledger.recordings.devices() if device.view_of}
+    synced |= workspace.outcome.devices if workspace.request.synced else set()
     runs: list[list[Source]] = []
     for source in sources:
         if not runs or not _follows(runs[-1][-1], source):
@@ -103,7 +107,9 @@ def _newest_first(
             if present:
                 own = list(group)
                 files = [(source.id, entry) for source, entry in own if entry]
-                yield Stretch(files, _handover(workspace, own[0][0], recipe))
+                yield Stretch(
+                    files, _handover(workspace, own[0][0], recipe), run[0].device in synced
+                )
 
 
 def _this_run(

@@ -13,9 +13,9 @@ from dagster._utils.schedules import is_valid_cron_schedule, schedule_execution_
 from memory_schema.errors import LongtakeError, UsageError
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
-from memory_schema.ledger.notes import BACKLOG, SWEEP
 from memory_schema.progress import activity
 from orchestration.archive.intake import has_news
+from orchestration.settled import is_undone
 from orchestration.workspace import Request, log
 
 
@@ -54,9 +54,9 @@ class Triggers:
         if activity(self._folder):
             return dg.SkipReason("Another run is writing.")
         with closing(Ledger(self._folder.ledger_path)) as ledger:
-            undone = ledger.parts.unfinished_stages() or ledger.parts.drafts()
-            undone = undone or ledger.notes.get(BACKLOG) or ledger.notes.get(SWEEP)
-            if undone or has_news(ledger, self._request.paths or ledger.files.archives()):
+            if is_undone(ledger) or has_news(
+                ledger, self._request.paths or ledger.files.archives()
+            ):
                 return self._run("watch")
         return dg.SkipReason("No file is new.")
 
