@@ -191,6 +191,9 @@ def _is_same(first: Happening, second: Happening, cast: Cast, scenes: Mapping[st
     own, other = ({cast[track].who for track in each.tracks} for each in (first, second))
     shared = bool(own & other) and (first.mutual or own == other)
     if set(first.cameras) & set(second.cameras):
+        if first.kind == "fall":
+            # A track often breaks as its person goes down, and each piece then shows the fall.
+            return second.from_s <= first.to_s + _SKEW_S
         return shared and not first.verbatim and bool(set(first.tracks) & set(second.tracks))
     if second.from_s > first.to_s + _SKEW_S:
         return False
