@@ -4,10 +4,11 @@ from longtake.api.asking import Asking
 from longtake.api.history import History
 from longtake.api.indexing import Indexing
 from longtake.api.listing import Listing
+from longtake.api.reviewing import Reviewing
 from longtake.api.story import Story
 
 
-class Memory(Indexing, Asking, Listing, Story, History):
+class Memory(Indexing, Asking, Listing, Reviewing, Story, History):
     """A memory in a folder. Keyword arguments are settings, and outrank all other sources.
 
     >>> memory = Memory("archive.memory")

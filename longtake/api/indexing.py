@@ -12,13 +12,12 @@ if TYPE_CHECKING:
     from orchestration.archive.rehearsal import DryRun
     from orchestration.entity_corrections import EntityCorrections
 
-from longtake.api.base import Location
-from longtake.api.reviewing import Reviewing
+from longtake.api.base import Base, Location
 
 _MAX_OFFSET_S = 100 * 365 * 86400
 
 
-class Indexing(Reviewing):
+class Indexing(Base):
     def index(
         self,
         *paths: Location | Sequence[Location],

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (writing, asking, listing, story, history, serving):
+for module in (writing, asking, listing, story, correcting, history, serving):
     for command in module.COMMANDS:
         app.command()(command)
 app.add_typer(correcting.app, name="entity")

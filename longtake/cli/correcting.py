@@ -94,3 +94,6 @@ def zone(
     except ValueError:
         raise UsageError("Write each corner as X,Y with a point for decimals: 0.25,0.5.") from None
     _apply(call, lambda: call.memory().set_zone(camera, name, points))
+
+
+COMMANDS = (zone,)

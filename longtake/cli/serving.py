@@ -11,7 +11,6 @@ from typing import Annotated
 
 from typer import Option
 
-from longtake.cli.correcting import zone
 from longtake.cli.options import Call, writes
 from longtake.cli.output import say
 from memory_schema.errors import LongtakeError, UsageError
@@ -112,4 +111,4 @@ def dagster(
     os.execve(sys.executable, command, os.environ | places)
 
 
-COMMANDS = (zone, serve, dagster)
+COMMANDS = (serve, dagster)
