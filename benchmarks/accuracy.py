@@ -55,7 +55,7 @@ def main() -> None:
     footage, work = (path.resolve() for path in vars(parser.parse_args()).values())
 
     def index(name: str, folder: Path | None = None, synced: bool = False) -> Memory:
-        memory = Memory(work / name)
+        memory = Memory(work / name, describe="none")
         memory.index(folder or footage / name, synced=synced)
         return memory
 

@@ -10,8 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import av
 import psutil
+
+from benchmarks import baselines
+from longtake import Memory
+from longtake.staging import stage
 
 QUESTIONS = ("How many times did someone come in?", "When did the woman in black arrive?")
 
@@ -39,32 +42,39 @@ def longtake(memory: Path, *arguments: str | Path) -> Timed:
         return Timed(seconds, peak / 1e9, json.load(output))
 
 
-def decode_s(files: list[str]) -> float:
-    """Return the time to decode every frame on all cores, and do nothing else."""
+def _work_s(memory: Path, folder: Path) -> float:
+    """Return the time to a published version in a process that has indexed once before."""
+    if "great_expectations" not in sys.modules:
+        Memory(memory / "warm-up", describe="none").index(stage(memory / "staged"))
     began = time.perf_counter()
-    for file in files:
-        with av.open(file) as container:
-            for stream in container.streams.video[:1]:
-                stream.thread_type = "AUTO"
-                sum(1 for _ in container.decode(stream))
+    Memory(memory / "timed", describe="none").index(folder)
     return time.perf_counter() - began
 
 
-def measure(folder: Path, memory: Path) -> dict[str, float]:
+def measure(folder: Path, scratch: Path, script: bool) -> dict[str, float]:
+    memory = scratch / "memory"
     plan = longtake(memory, "index", folder, "--dry-run").output
+    files = [file["file"] for file in plan["files"]]
     footage_s = sum(file["duration_s"] for file in plan["files"])
-    first = longtake(memory, "index", folder)
+    fast = longtake(memory, "index", folder, "--describe", "none")
+    again = longtake(memory, "index", folder, "--describe", "none")
     size = sum(file.stat().st_blocks * 512 for file in memory.rglob("*"))
+    described = longtake(memory, "index", folder)
+    work_s, decoding_s = _work_s(scratch, folder), baselines.decode_s(files)
     return {
         "footage_s": footage_s,
-        "index_s": first.seconds,
-        "times_real_time": footage_s / first.seconds,
-        "index_over_decode": first.seconds / decode_s([file["file"] for file in plan["files"]]),
-        "peak_gb": first.peak_gb,
+        "index_s": fast.seconds,
+        "without_start_up_s": work_s,
+        "times_real_time": footage_s / work_s,
+        "decode_s": decoding_s,
+        "over_decode": work_s / decoding_s,
+        **({"times_script": baselines.script_s(files) / work_s} if script else {}),
+        "captions_s": described.seconds,
+        "peak_gb": max(fast.peak_gb, described.peak_gb),
         "disk_mb": size / 1e6,
-        "estimate_over_time": plan["estimate_s"] / first.seconds,
+        "estimate_over_time": plan["estimate_s"] / (fast.seconds + described.seconds),
         "estimate_over_disk": plan["estimate_bytes"] / size,
-        "again_s": longtake(memory, "index", folder).seconds,
+        "again_s": again.seconds,
         "cold_count_s": longtake(memory, "ask", QUESTIONS[0]).seconds,
         "cold_description_s": longtake(memory, "ask", QUESTIONS[1]).seconds,
     }
@@ -73,9 +83,11 @@ def measure(folder: Path, memory: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    for folder in parser.parse_args().folders:
+    parser.add_argument("--script", action="store_true", help="also time the detector script")
+    arguments = parser.parse_args()
+    for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
-            figures = measure(folder, Path(scratch, "memory"))
+            figures = measure(folder, Path(scratch), arguments.script)
         print(folder.name, {name: round(value, 2) for name, value in figures.items()}, flush=True)
 
 

@@ -1,0 +1,53 @@
+"""What Longtake's indexing is timed against."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+import cv2
+
+from memory_schema.settings import Perception
+from ray_jobs.engines import cores
+from ray_jobs.models.cache import compiled
+from ray_jobs.models.weights import pin
+
+SCRIPT_FPS = 5
+
+
+def decode_s(files: list[str]) -> float:
+    """Return the time to decode every frame on all cores, and do nothing else."""
+
+    def decode(file: str) -> None:
+        with av.open(file) as container:
+            for stream in container.streams.video[:1]:
+                # Short files gain little from frame threads, so each core takes files of its own.
+                stream.thread_type = "AUTO" if len(files) < cores() else "NONE"
+                sum(1 for _ in container.decode(stream))
+
+    began = time.perf_counter()
+    with ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(decode, files))
+    return time.perf_counter() - began
+
+
+def script_s(files: list[str]) -> float:
+    """Return the time to decode and run the 8-bit detector on all cores, five times a second.
+
+    That is a detector-and-tracker script less its tracker, so the script would take longer.
+    """
+    import openvino
+
+    core = openvino.Core()
+    model = core.read_model(
+        compiled("detector", pin("detector", Perception().detector)) / "detector.xml"
+    )
+    model.reshape([1, 480, 640, 3])
+    detect = core.compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+    began = time.perf_counter()
+    for file in files:
+        with av.open(file) as container:
+            tick = -1
+            for frame in container.decode(video=0):
+                if tick < (tick := int(frame.time * SCRIPT_FPS + 1e-3)):
+                    detect(cv2.resize(frame.to_ndarray(format="rgb24"), (640, 480))[None])
+    return time.perf_counter() - began
