@@ -1,8 +1,9 @@
 import os
-from functools import cache
+import pickle
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from infra.llm import launch as llm_launch
@@ -62,20 +63,35 @@ def stores(request, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    """The demo's memory, with its footage in `staged`. Tests that change it must copy it."""
-    path = tmp_path_factory.mktemp("demo")
-    return path, ask_json(path, "demo")
+def once(tmp_path_factory):
+    """Gives (folder, what `build(folder)` returned), built once for all the test processes."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def built(name, build):
+        folder, kept = root / f"shared-{name}", root / f"shared-{name}.pickle"
+        with FileLock(root / f"shared-{name}.lock"):
+            if not kept.exists():
+                kept.write_bytes(pickle.dumps(build(folder)))
+        return folder, pickle.loads(kept.read_bytes())
+
+    return built
 
 
 @pytest.fixture(scope="session")
-def indexed(footage, tmp_path_factory):
+def demo(once):
+    """The demo's memory, with its footage in `staged`. Tests that change it must copy it."""
+    return once("demo", lambda folder: ask_json(folder, "demo"))
+
+
+@pytest.fixture(scope="session")
+def indexed(footage, once):
     """Gives the memory of a folder of real footage, indexed once with default settings."""
 
-    @cache
     def index(name):
-        memory = Memory(tmp_path_factory.mktemp(name.replace("/", "-")))
-        return memory, memory.index(footage / name, synced=name in ("mall", "studio"))
+        synced = name in ("mall", "studio")
+        folder, report = once(name, lambda at: Memory(at).index(footage / name, synced=synced))
+        return Memory(folder), report
 
     return index
 
