@@ -45,7 +45,7 @@ class Focus:
         self._detector, self._step_s = detector, 0.0 if dense else 1 / settings.detector_fps
         self.known = handover.detections if handover else []
         self._full_s = self._looked_s = -np.inf
-        resting_s = handover.background.since_change_s if handover else 0.0
+        resting_s = handover.background.since_change_s if handover else np.inf
         self._wait_s, self._moved_s, self._stirred_s = _FULL_EVERY_S, -resting_s, -np.inf
 
     def see(self, batch: list[Chosen]) -> list[Seen]:

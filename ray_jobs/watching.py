@@ -28,7 +28,8 @@ _DROP = 0.2
 _AFTER_DROP_S = 1.25
 _REST_S = 1.0
 # People who all keep this pace, in heights a second, only pass each other or walk side by side.
-_PASSING = 0.4
+# While clips follow one another this closely, such people are not worth one.
+_PASSING, _BUSY_S = 0.4, 20.0
 _LINGERING_FRAMES = 3
 _SECOND_OPINION_ODDS = -1.5
 
@@ -119,8 +120,12 @@ class Watcher:
         self._recent.clear()
         if len(seen) < _CLIP_FRAMES or seen[0].time_s < self._calm_until_s:
             return
+        alone_too = bool(self.models.settings.action_labels)
+        busy = self.clips and seen[0].time_s < self.clips[-1].end_s + _BUSY_S
+        if busy and not alone_too and sum(map(_lingers, seen)) < _LINGERING_FRAMES:
+            return
         # People who grapple often share one box, so being together in a few frames is enough.
-        box = _liveliest(seen, alone_too=bool(self.models.settings.action_labels))
+        box = _liveliest(seen, alone_too)
         if box is None:
             return
         model = self.models.actions
@@ -162,19 +167,24 @@ def _square(rgb: np.ndarray, box_px: np.ndarray, side_px: int) -> np.ndarray:
     return np.asarray(cv2.warpAffine(rgb, move, (side_px, side_px), borderValue=(127,) * 3))
 
 
+def _in_company(people: np.ndarray) -> np.ndarray:
+    heights = sizes(people)[:, 1]
+    apart = np.linalg.norm(centres(people)[:, None] - centres(people), axis=-1)
+    alike = np.abs(np.log(heights[:, None] / heights)) < 0.5
+    return np.asarray(((apart < _TOGETHER * heights[:, None]) & alike).sum(axis=1) > 1)
+
+
+def _lingers(seen: _Seen) -> bool:
+    return bool((_in_company(seen.people) & ~seen.passing).any())
+
+
 def _liveliest(seen: list[_Seen], alone_too: bool) -> np.ndarray | None:
     """Return the box, in pixels, around the knot of people in which most is going on."""
-    rows, lingering = [], 0
+    rows = []
     for before, now in pairwise(seen):
-        heights = sizes(now.people)[:, 1]
-        apart = np.linalg.norm(centres(now.people)[:, None] - centres(now.people), axis=-1)
-        alike = np.abs(np.log(heights[:, None] / heights)) < 0.5
-        together = ((apart < _TOGETHER * heights[:, None]) & alike).sum(axis=1) > 1
-        lingering += (together & ~now.passing).any()
+        together = _in_company(now.people)
         for box, has_company in zip(now.people, together, strict=True):
             rows.append((*box, has_company, _stir(before.rgb, now.rgb, box)))
-    if lingering < _LINGERING_FRAMES and not alone_too:
-        return None
     table = np.array(rows).reshape(-1, 6)
     boxes, has_company, stir = table[:, :4], table[:, 4], table[:, 5]
     near = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from memory_schema.errors import LongtakeError
 
-_KEPT_SHAPES = 3
+_KEPT_SHAPES = 6
 
 
 class Runtime(Protocol):
