@@ -1,5 +1,6 @@
 import os
 import pickle
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,10 +18,13 @@ settings.load_profile("seeded")
 FOOTAGE = os.environ.get("LONGTAKE_FOOTAGE")
 QDRANT_URL = os.environ.get("LONGTAKE_TEST_QDRANT_URL")
 for name in [name for name in os.environ if name.startswith("LONGTAKE_")]:
-    if name != "LONGTAKE_CACHE":
+    if name not in ("LONGTAKE_CACHE", "LONGTAKE_FOOTAGE", "LONGTAKE_TEST_QDRANT_URL"):
         del os.environ[name]
 # Captions cost seconds each, so the tests that need them ask for them.
 os.environ["LONGTAKE_DESCRIBE"] = "none"
+
+# Started with `&`, a process ignores SIGINT. Dagster would then have the servers ignore SIGTERM.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def unavailable(message):

@@ -103,6 +103,9 @@ def neo4j_server(home: Path, port: int | None = None, password: str = "") -> Ite
         yield server._replace(pid=process.pid)
     finally:
         process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(30)
+        process.kill()
         process.wait()
 
 

@@ -36,7 +36,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Notices()], False
     # Unwinding on SIGTERM marks the Dagster run as ended and stops the child processes.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Started with `&`, a process ignores SIGINT, and Dagster gives SIGTERM the same handler.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
     try:
         app(prog_name="longtake")
     except BrokenPipeError:

@@ -1,6 +1,5 @@
 """The commands that keep a memory over the years."""
 
-import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,8 +36,6 @@ def watch(
 
     Example: longtake watch /mnt/recorder --every 5m
     """
-    # Started with `&`, a process ignores SIGINT, and Dagster gives SIGTERM the same handler.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     last = None
     with progress_bar() as progress:
         runs = call.memory().watch(paths, every=every, tz=tz, once=once, progress=progress)

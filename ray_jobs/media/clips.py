@@ -53,7 +53,7 @@ def transcode(
 
 def still(path: str, at_s: float) -> Iterator[np.ndarray | None]:
     """Yield None to show life, and last the upright RGB picture that a player shows at `at_s`."""
-    for found in shown_at(path, at_s):
+    for found in shown_at(path, at_s, exact=False):
         yield found and found[2].rgb(found[1])
         if found:
             return

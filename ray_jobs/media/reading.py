@@ -142,7 +142,7 @@ def trial(path: str, settings: Perception, limit_s: float) -> Iterator[Trial | N
 
 def reopen(path: str, at_s: float) -> Iterator[Chosen | None]:
     """Yield None to show life, and last the full-size frame that a player shows at `at_s`."""
-    for found in shown_at(path, at_s):
+    for found in shown_at(path, at_s, exact=True):
         if not found:
             yield None
             continue

@@ -57,15 +57,20 @@ def frames_from(
         yield from _decoded(packet, clocks[packet.stream.index])
 
 
-def shown_at(path: str, at_s: float) -> Iterator[tuple[float, av.VideoFrame, Pictures] | None]:
-    """Yield None to show life, and last the frame that a player shows, if there is a picture."""
+def shown_at(
+    path: str, at_s: float, exact: bool
+) -> Iterator[tuple[float, av.VideoFrame, Pictures] | None]:
+    """Yield None to show life, and last the frame that a player shows, if there is a picture.
+
+    Counting packets can be a frame or two off after a clock's restart. `exact` decodes them.
+    """
     for seek in (True, False):
         with open_container(path) as container:
             video, _ = main_streams(container)
             if not video:
                 return
-            shown = None
-            for count, (time_s, frame) in enumerate(frames_from(container, [video], at_s, seek)):
+            shown, start_s = None, 0.0 if exact and not (seek and is_indexed(container)) else at_s
+            for count, (time_s, frame) in enumerate(frames_from(container, [video], start_s, seek)):
                 if frame and time_s > at_s + 5e-5 and (shown or seek):
                     break
                 shown = (time_s, frame) if frame else shown
