@@ -146,7 +146,7 @@ def _declared(workspace: Workspace) -> object:
     return zones, [pack.labels for pack in installed(workspace.folder.path) if pack.labels]
 
 
-STAGE = Stage("view_triples", 2, ViewTriples, build, _declared)
+STAGE = Stage("view_triples", 3, ViewTriples, build, _declared)
 
 
 def _start(scope: Scope, stay: Stay) -> dict[str, Any]:

@@ -74,7 +74,7 @@ class Actions:
 
     def _postures_during(self, start_s: float, end_s: float) -> list[Posture]:
         first, last = np.searchsorted(self._posture_times_s, [start_s, end_s])
-        return [posture for posture in self._postures[first:last] if posture.chance >= _LIKELY]
+        return self._postures[first:last]
 
     def states(self, trail: Trail) -> Iterator[Statement]:
         times_s = shared_times(self._footage, trail)
@@ -91,6 +91,7 @@ class Actions:
                 posture
                 for posture in self._postures_during(start_s, end_s)
                 if posture.name
+                and posture.chance >= _LIKELY
                 and iou(posture.box[None], trail.boxes_at(np.array([posture.time_s]))) > 0.5
             ]
             changes = [p for at, p in enumerate(own) if at == 0 or p.name != own[at - 1].name]
@@ -104,6 +105,7 @@ class Actions:
         for person in self._people:
             times_s, boxes = person.times_s, person.boxes
             done_s = -np.inf
+            # After a quick drop it is enough that lying is the likeliest posture.
             for lying in self._postures_during(times_s[0], person.stay.to_s + _LYING_WITHIN_S):
                 if lying.name != "lying" or lying.time_s < done_s:
                     continue
