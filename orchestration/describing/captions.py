@@ -139,7 +139,7 @@ def _most_informative(
 def _tidy(text: str) -> str:
     """Keep what it sees, without its preamble, its guesses, or a sentence that was cut off."""
     text = re.sub(
-        r"^(In (the|this) image, |(The|This) image (shows|displays|depicts|features) )", "", text
+        r"^(In (the|this) image, |(The|This) image (is|shows|displays|depicts|features) )", "", text
     )
     text = re.split(
         r"(?<=[.!?])\s|, (?:possibly|likely|which|suggesting|indicating|creating)\b", text

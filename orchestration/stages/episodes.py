@@ -137,4 +137,4 @@ def _recipe(workspace: Workspace) -> object:
     return workspace.settings.only(Story), packs.builtin(), domains
 
 
-STAGE = Stage("episodic_layer", 2, EpisodicLayer, build, _recipe)
+STAGE = Stage("episodic_layer", 3, EpisodicLayer, build, _recipe)

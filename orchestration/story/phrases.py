@@ -30,9 +30,15 @@ def tallied(counts: Counter[str], most: int = 4) -> str:
 
 def sentence(words: str) -> str:
     words = words.strip()
-    return words and words[0].upper() + words[1:] + ("" if words[-1] in '.!?…。"' else ".")
+    return words and words[0].upper() + words[1:] + ("" if words[-1] in ".!?…。" else ".")
 
 
 def shortened(text: str, most: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1].rsplit(" ", 1)[0].rstrip(",;") + "…"
+
+
+def clauses(text: str, most: int) -> str:
+    """Shorten at a comma if there is one. A small model's later clauses are its least true."""
+    whole = text if len(text) <= most else text[: most + 1].rpartition(",")[0]
+    return shortened(whole or text, most)

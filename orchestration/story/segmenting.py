@@ -29,6 +29,8 @@ _PATIENCE_S = 120.0
 _SAME_PLACE, _OTHER_PLACE = 0.85, 0.55
 # Actions and words vary within one episode, so their change counts for less.
 _SOFT = 0.7
+# A crowd never changes all at once, so a macro event ends by the time this many have joined it.
+_MOST_ARRIVALS = 12
 _TOPIC_WORDS = 12
 _SPLITTING = 0.3
 _BUSY = 0.1
@@ -94,6 +96,11 @@ class Segmenter:
     def _first_cut(self, start_s: float, end_s: float) -> tuple[float, str]:
         limit_s = min(end_s, start_s + LONGEST_MACRO_EVENT_S)
         near = during(self._strands, (start_s, limit_s + _SIDE_S))
+        arrivals = sorted(s.from_s for s in near if s.kind == "cast" and s.from_s > start_s)
+        shots = any(s.kind == "shot" for s in near)
+        if len(arrivals) > _MOST_ARRIVALS and not shots:
+            full_s = max(arrivals[_MOST_ARRIVALS], start_s + STEP_S)
+            limit_s = min(limit_s, full_s) if full_s < end_s - _SHORTEST_S else limit_s
         edges_s = {s.to_s for s in near if s.kind in ("cast", "words", "doing")}
         edges_s |= {s.from_s for s in near if s.kind in ("cast", "shot", "change")}
         last_s = min(limit_s, end_s - _SHORTEST_S / 2)
@@ -116,7 +123,7 @@ class Segmenter:
                 return step_s, "alarm"
         if limit_s == end_s:
             return end_s, "quiet"
-        late = [each for each in scored if each[0] > limit_s - _PATIENCE_S]
+        late = [each for each in scored if each[0] > (start_s + limit_s) / 2]
         return max(reversed(late), key=lambda each: each[1])[0] if late else limit_s, "length"
 
     def _steps(self, time_s: float, limit_s: float) -> Iterator[tuple[float, bool]]:

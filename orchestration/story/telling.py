@@ -18,7 +18,7 @@ from memory_schema.intervals import (
 from memory_schema.wording import counted, with_article
 from orchestration.story.gist import Gist, Note, best_notes, mean_vector, tallies
 from orchestration.story.happenings import Cast, Happening, Player
-from orchestration.story.phrases import joined, listed, sentence, shortened, tallied
+from orchestration.story.phrases import clauses, joined, listed, sentence, shortened, tallied
 from orchestration.story.strands import Strand
 
 # Events this interesting are told one by one.
@@ -27,7 +27,7 @@ _NOTABLE = 0.4
 _CREDIBLE = 0.3
 # A fall or fight less sure than this is told as a possibility.
 _SURE = 0.75
-_QUOTE = 140
+_QUOTE, _CAPTION = 140, 100
 _VERBS = {
     "walking": "walks",
     "running": "runs",
@@ -78,7 +78,7 @@ class Telling:
     @cached_property
     def _captions(self) -> list[Note]:
         credible = (s for s in self._of("caption") if s.confidence >= _CREDIBLE)
-        return [Note(text=shortened(s.text, _QUOTE), interest=0.35) for s in credible]
+        return [Note(text=clauses(s.text, _CAPTION), interest=0.35) for s in credible]
 
     @cached_property
     def _quotes(self) -> list[Note]:
