@@ -117,12 +117,14 @@ class Surprise:
         text = f"{counted(size, label)} at once, where there are seldom more than {most}"
         return Reason("crowd", bits, f"{text} ({_support(hours)} hours)")
 
-    def _about_hour(self, hour: int, weekend: bool) -> tuple[float, int, float, int]:
+    def _about_hour(self, hour: int, weekend: bool | None) -> tuple[float, int, float, int]:
         """Return the stays about this hour, as weight and count; those expected; hours watched."""
 
         def alike(totals: list[Total]) -> list[Total]:
             return [
-                t for t in totals if t.weekend == weekend and (t.hour - hour) % 24 in (23, 0, 1)
+                t
+                for t in totals
+                if weekend in (None, t.weekend) and (t.hour - hour) % 24 in (23, 0, 1)
             ]
 
         watched, stays = (self._norms.of(self._camera, kind) for kind in ("watched", "stay"))
@@ -135,8 +137,12 @@ class Surprise:
         )
 
     def of_hour(self, local: datetime, own: float, peers: int) -> Reason:
-        weekend = local.weekday() >= 5
-        seen, support, expected, hours = self._about(local.hour, weekend)
-        when = f"about {local:%H}:00 {'at weekends' if weekend else 'on weekdays'}"
-        text = f"this view is quiet {when}: {_others(support - peers)} in {hours} hours watched"
-        return Reason("hour", _bits(seen - own * peers, expected), text)
+        """Days of its own kind may be too few to show how quiet an hour is; all are tried too."""
+        reasons = []
+        for weekend in (local.weekday() >= 5, None):
+            seen, support, expected, hours = self._about(local.hour, weekend)
+            days = {True: " at weekends", False: " on weekdays", None: ""}[weekend]
+            counts = f"{_others(support - peers)} in {hours} hours watched"
+            text = f"this view is quiet about {local:%H}:00{days}: {counts}"
+            reasons.append(Reason("hour", _bits(seen - own * peers, expected), text))
+        return max(reasons, key=lambda reason: reason.bits)
