@@ -21,7 +21,7 @@ from ray_jobs.models.captioner import Captioner
 from ray_jobs.models.weights import pin
 
 _QUESTION = "Describe this image in one sentence."
-_BATCH = 8
+_BATCH = 6
 # A caption is a claim, however well the embedder bears it out.
 _SUREST = 0.8
 # A picture this close to one that has a caption adds nothing.

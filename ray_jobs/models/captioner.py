@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memory_schema.errors import LongtakeError, first_line
+from ray_jobs.models.cache import compiled
 from ray_jobs.models.runtimes import choose_device
-from ray_jobs.models.weights import fetch, split
 
 
 class Captioner:
     def __init__(self, model: str, device: str = "auto") -> None:
-        weights, self._device = fetch("captioner", model), choose_device(device)
+        weights, self._device = compiled("captioner", model), choose_device(device)
 
         import torch
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -19,14 +18,8 @@ class Captioner:
         # Half precision is several times slower than full on a CPU that must emulate it.
         native = self._device == "cuda" or torch.cpu._is_avx512_bf16_supported()
         self._precision = torch.bfloat16 if native else torch.float32
-        try:
-            self._processor = AutoProcessor.from_pretrained(weights, padding_side="left")
-            network = AutoModelForImageTextToText.from_pretrained(weights, dtype=self._precision)
-        except (ValueError, OSError) as error:
-            raise LongtakeError(
-                f"Cannot use {split(model)[0]} as the captioner ({first_line(error)[:200]}); "
-                "docs/models.md lists the kinds that work."
-            ) from None
+        self._processor = AutoProcessor.from_pretrained(weights, padding_side="left")
+        network = AutoModelForImageTextToText.from_pretrained(weights, dtype=self._precision)
         self._network = network.to(self._device).eval()
 
     def ask(

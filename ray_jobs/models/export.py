@@ -100,6 +100,17 @@ def export_sentences(weights: Path, folder: Path) -> dict[str, Any]:
     return {}
 
 
+def export_captioner(weights: Path, folder: Path) -> dict[str, Any]:
+    """It stays in torch. In half precision on disk, it is mapped into memory and not copied."""
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    AutoProcessor.from_pretrained(weights).save_pretrained(folder)
+    AutoModelForImageTextToText.from_pretrained(weights, dtype=torch.bfloat16).save_pretrained(
+        folder
+    )
+    return {}
+
+
 def main(role: str, weights: str, folder: str) -> None:
     export = {
         "detector": export_detector,
@@ -107,6 +118,7 @@ def main(role: str, weights: str, folder: str) -> None:
         "actions": export_actions,
         "speech": export_speech,
         "sentences": export_sentences,
+        "captioner": export_captioner,
     }[role]
     try:
         facts = export(Path(weights), Path(folder))
