@@ -1,6 +1,7 @@
 """The worker: loads the models once, then observes stretches of files. Knows nothing of Ray."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from memory_schema.archive_paths import look_up
@@ -49,6 +50,7 @@ class Extractor:
         device = choose_device(device)
         self._settings = settings
         self._models = Models(settings, device, threads)
+        self._detector_thread = ThreadPoolExecutor(1)
         self._guard = Guard(deadline_s)
 
     def ready(self) -> None:
@@ -58,7 +60,7 @@ class Extractor:
         done = Done([], [], self._models.detector.labels)
         handover = stretch.handover
         for recording, entry in stretch.files:
-            observer = Observer(self._models, handover, stretch.dense)
+            observer = Observer(self._models, self._detector_thread, handover, stretch.dense)
             observed = error = None
             try:
                 for item in self._observe(entry.path, observer, handover):
@@ -100,3 +102,4 @@ class Extractor:
 
     def close(self) -> None:
         self._guard.close()
+        self._detector_thread.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
 """Turn one file's chosen frames and sound into its observations."""
 
 from collections import Counter, deque
+from concurrent.futures import Executor, Future
 from statistics import median
 
 import numpy as np
@@ -17,7 +18,7 @@ from memory_schema.observations import (
 )
 from memory_schema.vectors import pack, unit
 from ray_jobs import colours
-from ray_jobs.focus import Focus
+from ray_jobs.focus import Focus, Seen
 from ray_jobs.keyframes import Keyframes
 from ray_jobs.media.reading import Chosen, Finished
 from ray_jobs.media.sound import RATE_HZ, Heard
@@ -37,10 +38,14 @@ _REGIONS_AFTER_S = 8.0
 
 
 class Observer:
-    def __init__(self, models: Models, handover: Handover | None, dense: bool) -> None:
+    def __init__(
+        self, models: Models, detector_thread: Executor, handover: Handover | None, dense: bool
+    ) -> None:
         self._models, self._settings = models, models.settings
         self._linker, self._watcher = Linker(dense), Watcher(models)
         self._focus = Focus(models.detector, models.settings, dense, handover)
+        self._detector_thread = detector_thread
+        self._detecting: Future[list[Seen]] | None = None
         self._keyframes = Keyframes(
             self._settings, handover.since_keyframe_s if handover else np.inf
         )
@@ -56,9 +61,18 @@ class Observer:
         self._speech: list[Cue] = []
 
     def see(self, batch: list[Chosen]) -> None:
+        """Start the detector on this batch, and meanwhile take in the one before."""
+        earlier, self._detecting = (
+            self._detecting,
+            self._detector_thread.submit(self._focus.see, batch),
+        )
+        if earlier:
+            self._take(earlier.result())
+
+    def _take(self, batch: list[Seen]) -> None:
         ended = []
-        for chosen, (sample, rgb, detections) in zip(batch, self._focus.see(batch), strict=True):
-            self._last = chosen
+        for sample, rgb, detections in batch:
+            chosen = self._last = Chosen(sample, rgb)
             self._carried |= sample.reason == "carried"
             ended += self._linker.step(sample, rgb, detections)
             self._samples.append(sample)
@@ -78,6 +92,8 @@ class Observer:
 
     def finish(self, recording: str, finished: Finished) -> Observed:
         reading, background = finished
+        if self._detecting:
+            self._take(self._detecting.result())
         end_s = reading.pictured_s
         self._watcher.finish_clip()
         if last := self._last:
