@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from memory_schema.errors import UsageError
 from memory_schema.facts import Camera, Fact
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
@@ -85,3 +86,13 @@ class Snapshot:
     @cached_property
     def cameras(self) -> list[Camera]:
         return sorted(self.find(Camera), key=lambda camera: camera.name)
+
+    def cameras_named(self, name: str) -> list[Camera]:
+        """Return those that have this name or, failing that, this alias. There is at least one."""
+        wanted = name.strip().casefold()
+        found = [camera for camera in self.cameras if wanted == camera.name.casefold()]
+        found = found or [c for c in self.cameras if wanted in map(str.casefold, c.aliases)]
+        if not found:
+            names = ", ".join(camera.name for camera in self.cameras[:30])
+            raise UsageError(f"There is no camera {name!r}; the cameras are {names}.")
+        return found

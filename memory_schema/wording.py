@@ -29,3 +29,8 @@ def counted(count: int, noun: str) -> str:
 
 def with_article(noun: str) -> str:
     return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
+
+
+def sentence(words: str) -> str:
+    ended = words.endswith((".", "!", "?", "…", "。", "”"))
+    return words and words[0].upper() + words[1:] + ("" if ended else ".")

@@ -63,8 +63,9 @@ def sentence_encoder(space: str) -> "SentenceEmbedder":
 @_kept
 def _captioner(model: str, device: str) -> "Captioner":
     from ray_jobs.models.captioner import Captioner
+    from ray_jobs.models.weights import pin
 
-    return Captioner(model, device)
+    return Captioner(pin("captioner", model), device)
 
 
 def reopen_frames(

@@ -11,7 +11,6 @@ from memory_schema.settings import MODEL_ROLES
 from reasoner import listing
 from reasoner.citing import wall_time
 from reasoner.coverage import Covered
-from reasoner.layers.norms import camera_named
 from reasoner.results import (
     CameraCoverage,
     EntityResult,
@@ -82,7 +81,10 @@ class Listing(Base):
             raise UsageError(f"--{idle[0]} does not apply to the format {format}.")
         with self._reader.open(as_of) as reasoner:
             snapshot = reasoner.snapshot
-            camera = camera and camera_named(snapshot, camera)
+            named = {each.name for each in snapshot.cameras_named(camera)} if camera else set()
+            if len(named) > 1:
+                raise UsageError(f"{camera!r} is {len(named)} cameras; give the name of one.")
+            camera = min(named, default=None)
             if format == "mot":
                 from orchestration.exporting.mot import mot_rows
 

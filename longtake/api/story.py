@@ -14,7 +14,7 @@ from memory_schema.facts import ROOT, Concept
 from memory_schema.moments import parse_moment
 from memory_schema.record import write_whole
 from reasoner.layers.anomalies import Anomalies, anomalies
-from reasoner.layers.norms import Habit, camera_named, concepts, habits
+from reasoner.layers.norms import Habit, concepts, habits
 from reasoner.layers.story import StoryNode, story
 from reasoner.layers.subgraph import Subgraph, subgraph
 
@@ -52,7 +52,7 @@ class Story(Base):
             start_s = parse_moment(str(since), tz).timestamp() if since else -1e18
             end_s = parse_moment(str(until), tz, end_of_day=True).timestamp() if until else 1e18
             window = (start_s, end_s) if since or until else None
-            names = [camera_named(snapshot, name) for name in cameras]
+            names = [each.name for name in cameras for each in snapshot.cameras_named(name)]
             return anomalies(snapshot, limit, window, names)
 
     def norms(self, camera: str | None = None, *, as_of: AsOf = None) -> list[Habit]:

@@ -17,12 +17,12 @@ from memory_schema.facts import (
 from memory_schema.ids import content_id
 from memory_schema.ledger.parts import Scope, scopes_over
 from memory_schema.record import Part
-from memory_schema.wording import counted
+from memory_schema.wording import counted, sentence
 from orchestration.describing.record import arranged
 from orchestration.stages import episodes
 from orchestration.stages.fold import WHOLE, put_whole
 from orchestration.story.gist import Gist, total
-from orchestration.story.phrases import joined, sentence
+from orchestration.story.phrases import joined
 from orchestration.story.upward import Leaf, above, by_likeness, super_event
 from orchestration.workspace import Workspace
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from memory_schema.facts import Frozen
 from memory_schema.vectors import pack, unit, unpack
-from memory_schema.wording import counted
-from orchestration.story.phrases import joined, sentence, shortened, tallied
+from memory_schema.wording import counted, sentence
+from orchestration.story.phrases import joined, shortened, tallied
 from orchestration.story.segmenting import place_change, similarity
 
 _KEPT = 20

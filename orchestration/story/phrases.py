@@ -28,11 +28,6 @@ def tallied(counts: Counter[str], most: int = 4) -> str:
     return joined([counted(count, noun) for noun, count in counts.most_common(most)])
 
 
-def sentence(words: str) -> str:
-    words = words.strip()
-    return words and words[0].upper() + words[1:] + ("" if words[-1] in ".!?…。" else ".")
-
-
 def shortened(text: str, most: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1].rsplit(" ", 1)[0].rstrip(",;") + "…"

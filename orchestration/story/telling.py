@@ -15,10 +15,10 @@ from memory_schema.intervals import (
     overlap_s,
     total_s,
 )
-from memory_schema.wording import counted, with_article
+from memory_schema.wording import counted, sentence, with_article
 from orchestration.story.gist import Gist, Note, best_notes, mean_vector, tallies
 from orchestration.story.happenings import Cast, Happening, Player
-from orchestration.story.phrases import clauses, joined, listed, sentence, shortened, tallied
+from orchestration.story.phrases import clauses, joined, listed, shortened, tallied
 from orchestration.story.strands import Strand
 
 # Events this interesting are told one by one.

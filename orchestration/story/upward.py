@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from memory_schema.facts import Chapter, MacroEvent, SuperEvent
 from memory_schema.ids import content_id
+from memory_schema.wording import sentence
 from orchestration.describing.record import Heading
 from orchestration.story.gist import Gist, total
-from orchestration.story.phrases import sentence
 
 # Macro events that are wholly alike join across a pause this long; less alike, a shorter one.
 _PAUSE_S = 3600.0

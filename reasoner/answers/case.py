@@ -6,8 +6,8 @@ from functools import cached_property
 
 from memory_schema.durations import spoken_duration
 from memory_schema.facts import Entity, Event, Sighting
-from memory_schema.wording import with_article
-from reasoner.answers.saying import claim, sentence, subject_of
+from memory_schema.wording import sentence, with_article
+from reasoner.answers.saying import claim, subject_of
 from reasoner.citing import say_when
 from reasoner.language.plans import Clause, Plan
 from reasoner.looks.fitting import MOST_TRACKS

@@ -7,10 +7,6 @@ from reasoner.language import acts
 from reasoner.language.plans import Clause
 
 
-def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '”', '?')) else '.'}"
-
-
 def subject_of(clause: Clause) -> str:
     said = clause.subject.said if clause.subject else "someone"
     return re.sub(r"^any(?=one|body|thing| )", "some", said)

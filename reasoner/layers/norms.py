@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memory_schema.durations import spoken_duration
-from memory_schema.errors import UsageError
 from memory_schema.facts import WALL, Concept, Entity, Statistic
 from memory_schema.packs.sense import Sense
 from memory_schema.snapshot import Snapshot
@@ -114,16 +113,9 @@ def usual_stay_s(stays: Sequence[Total], share: float = 0.5) -> float:
     return 0.0
 
 
-def camera_named(snapshot: Snapshot, name: str) -> str:
-    for camera in snapshot.cameras:
-        if name.strip().casefold() in (each.casefold() for each in (camera.name, *camera.aliases)):
-            return camera.name
-    raise UsageError(f"There is no camera {name!r}; `longtake status` lists them.")
-
-
 def habits(snapshot: Snapshot, camera: str | None = None) -> list[Habit]:
     norms = Norms(snapshot, _HABITS)
-    chosen = [camera_named(snapshot, camera)] if camera else norms.cameras
+    chosen = sorted({c.name for c in snapshot.cameras_named(camera)}) if camera else norms.cameras
     found = [habit for each in chosen for habit in _habits(norms, each)]
     ids = sorted({id for h in found if h.kind == "company" for id in (h.subject, h.object)})
     names = {e.id: e.name or e.description for e in snapshot.find(Entity, "n.id IN $ids", ids=ids)}

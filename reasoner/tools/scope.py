@@ -73,13 +73,7 @@ def scope_of(
 ) -> Scope:
     if not (camera or start or end):
         return Scope()
-    wanted = (camera or "").casefold()
-    cameras = [c for c in snapshot.cameras if wanted == c.name.casefold()] or [
-        c for c in snapshot.cameras if not wanted or wanted in map(str.casefold, c.aliases)
-    ]
-    if not cameras:
-        names = ", ".join(each.name for each in snapshot.cameras[:30])
-        raise UsageError(f"There is no camera {camera!r}; the cameras are {names}.")
+    cameras = snapshot.cameras_named(camera) if camera else snapshot.cameras
     origins = {}
     if any(text and _elapsed_s(text) is not None for text in (start, end)):
         fields = "n.camera AS c, n.timeline AS t, min(n.from_s) AS first_s, count(n) AS files"
