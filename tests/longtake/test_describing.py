@@ -34,8 +34,8 @@ def test_captions_follow_in_a_version_of_their_own_within_the_count(staged, no_i
 
 def test_a_real_server_writes_macro_events_that_say_a_model_asserts_them(staged, llm):
     path, footage = staged
-    # Enough for one or two requests.
-    limits = {"vision_frames": 1, "vision_max_tokens": 9_300}
+    # Enough for two or three requests.
+    limits = {"vision_frames": 1, "vision_max_tokens": 10_500}
     memory = Memory(path, describe="auto", vision=llm, sentences="none", **limits)
     memory.index(footage)
     calls = [json.loads(line) for line in (path / "calls.jsonl").read_text().splitlines()]
