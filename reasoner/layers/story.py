@@ -54,7 +54,7 @@ def node_of(snapshot: Snapshot, id: str) -> Node:
     if id == ROOT:
         if root := snapshot.first(Root):
             return root
-        raise LongtakeError("This version has no story; run `longtake index` again.")
+        raise LongtakeError("This version holds no footage; run `longtake index PATH`.")
     id = f"day-{id}" if id[:1].isdigit() else id
     kind = _KINDS.get(id.partition("-")[0])
     found = (
