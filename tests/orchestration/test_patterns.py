@@ -1,6 +1,9 @@
 import pytest
 
 from longtake import Memory, UsageError
+from memory_schema import packs
+from orchestration.story.cues import Cue
+from orchestration.story.matching import Matcher
 from tests.synthetic import MIDNIGHT_S, Actor, Line, facts, index, walk
 
 THING = {"label": "suitcase", "height": 0.08, "look": 9}
@@ -124,6 +127,30 @@ def test_leaving_a_thing_enables_its_taking(tmp_path):
         "object_taken",
         "rule",
     )
+
+
+def test_a_fall_causes_the_help_that_follows_it():
+    def cue(predicate, tracks, from_s, to_s, **more):
+        return Cue(
+            camera="gate", predicate=predicate, tracks=tracks, from_s=from_s, to_s=to_s, **more
+        )
+
+    cues = [
+        cue("fall", ["a"], 10, 11, event="the fall"),
+        cue("approaches", ["b", "a"], 15, 19),
+        cue("near", ["a", "b"], 18.5, 30),
+        cue("still", ["b"], 20, 29),
+    ]
+    matcher, found = Matcher(cues, lambda *_: True), []
+    for pattern in packs.patterns([]):
+        own = list(matcher.find(pattern, 0.4))
+        matcher.add(each.cue() for each in own)
+        found += own
+    assert [(each.kind, each.span, each.tracks) for each in found] == [
+        ("help", (15, 29), ["b", "a"]),
+        ("fall_then_help", (10, 29), ["a", "b"]),
+    ]
+    assert [(each.event, each.relation) for each in found[0].reasons] == [("the fall", "causes")]
 
 
 PACK = """
