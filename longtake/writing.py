@@ -18,7 +18,7 @@ from orchestration.archive.devices import local_zone
 from orchestration.archive.intake import take_in
 from orchestration.archive.rehearsal import DryRun, rehearse
 from orchestration.archive.scan import is_folder, normalise
-from orchestration.settled import is_settled, mark_settled
+from orchestration.settled import is_interrupted, is_settled, mark_settled
 from orchestration.workspace import Progress, Request, Workspace, log, open_workspace
 
 Flags = Mapping[str, Any]
@@ -119,11 +119,7 @@ def changing(
 
 
 def catch_up(workspace: Workspace) -> None:
-    ledger = workspace.ledger
-    unpublished = (
-        ledger.parts.unfinished_stages() or ledger.parts.drafts() or ledger.parts.leaving()
-    )
-    if unpublished or ledger.notes.get(SWEEP):
+    if is_interrupted(workspace.ledger):
         run(workspace, Request(perceive=False, reason="finish an interrupted run"))
 
 

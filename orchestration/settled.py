@@ -16,11 +16,16 @@ from ray_jobs.models.weights import pin, split
 _SETTLED = "settled"
 
 
-def is_undone(ledger: Ledger) -> bool:
-    """Say whether an earlier run left work."""
+def is_interrupted(ledger: Ledger) -> bool:
+    """Say whether an earlier run left something unpublished, or not yet cleared from the disk."""
     parts = ledger.parts
     unpublished = parts.unfinished_stages() or parts.drafts() or parts.leaving()
-    return bool(unpublished or ledger.notes.get(BACKLOG) or ledger.notes.get(SWEEP))
+    return bool(unpublished or ledger.notes.get(SWEEP))
+
+
+def is_undone(ledger: Ledger) -> bool:
+    """Say whether an earlier run left work, footage to observe included."""
+    return is_interrupted(ledger) or bool(ledger.notes.get(BACKLOG))
 
 
 def _state(workspace: Workspace, request: Request) -> str:

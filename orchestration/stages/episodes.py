@@ -126,9 +126,7 @@ def _tellings(
 
 def _first_camera(telling: Telling) -> str:
     """Return a camera that has footage at the start."""
-    starts = [
-        (s.from_s, s.camera) for s in telling.strands if s.kind in ("cast", "words", "change")
-    ]
+    starts = [(s.from_s, s.camera) for s in telling.strands if s.is_activity]
     return min([*starts, *((h.from_s, h.cameras[0]) for h in telling.happenings)])[1]
 
 

@@ -60,7 +60,7 @@ def macro(telling: Telling, cut: str, where: Mapping[str, Any], told: Placed | N
     start_s, end_s = telling.span
     id = content_id("macro", where["recording"], where["media_s"])
     inner = [h for h in telling.happenings if h.from_s >= start_s - _SLACK_S]
-    active = [s for s in telling.strands if s.kind in ("cast", "words", "change")]
+    active = [s for s in telling.strands if s.is_activity]
     gist = telling.gist
     if told:
         gist = gist.model_copy(update={"notes": [Note(text=told.account.title, interest=0.5)]})

@@ -21,7 +21,6 @@ _UNCHANGED = 0.95
 
 class Strand(Frozen):
     camera: str
-    # `cast`, `words` and `change` are activity. The others only colour it.
     kind: Literal["cast", "words", "change", "doing", "picture", "shot", "prop", "sign", "caption"]
     from_s: float
     to_s: float
@@ -34,13 +33,18 @@ class Strand(Frozen):
     def span(self) -> Interval:
         return self.from_s, self.to_s
 
+    @property
+    def is_activity(self) -> bool:
+        """The other kinds only colour it."""
+        return self.kind in ("cast", "words", "change")
+
 
 def during(strands: Iterable[Strand], window: Interval) -> list[Strand]:
     return [s for s in strands if s.from_s < window[1] and s.to_s > window[0]]
 
 
 def activity(strands: Iterable[Strand]) -> list[Interval]:
-    return merge(s.span for s in strands if s.kind in ("cast", "words", "change"))
+    return merge(s.span for s in strands if s.is_activity)
 
 
 def strands_of(view: ViewTriples, cast: Cast, end_s: float) -> list[Strand]:

@@ -123,7 +123,7 @@ class State:
         return word in self.words.nouns or not self.words.is_content(word)
 
     def _take_part_of_name(self) -> list[Camera]:
-        """Read "the north camera" for `north-gate`, and "the bunny trailer" for a longer name."""
+        """Read "the north camera" for `north-gate`, and "the loading bay" for a longer name."""
         ahead = self.scan.ahead(_LONGEST_NAME)
         first = int(ahead[:1] == ["the"])
         end = next((at for at in range(first + 1, len(ahead)) if ahead[at] in _CAMERA_WORDS), 0)
