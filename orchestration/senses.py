@@ -1,11 +1,9 @@
 """The models and decoders that the reasoner is handed. Each is imported when first used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from functools import lru_cache
 from tempfile import NamedTemporaryFile
-from threading import Lock
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from memory_schema.facts import Sighting
 from memory_schema.intervals import Interval
 from memory_schema.settings import OFF, Settings
 from memory_schema.snapshot import Snapshot
+from ray_jobs.models.kept import kept
 from reasoner.results import Span
 from reasoner.tools.context import Photo
 
@@ -23,44 +22,31 @@ if TYPE_CHECKING:
     from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
     from ray_jobs.models.sentences import SentenceEmbedder
 
-ModelT = TypeVar("ModelT")
-
 _LOOK_TOKENS = 60
 
 
-def _kept(load: Callable[..., ModelT]) -> Callable[..., ModelT]:
-    """Load each model once, even when many threads ask for it at the same moment."""
-    cached, lock = lru_cache(maxsize=2)(load), Lock()
-
-    def get(*names: str) -> ModelT:
-        with lock:
-            return cached(*names)
-
-    return get
-
-
-@_kept
+@kept
 def text_encoder(space: str) -> "TextEmbedder":
     from ray_jobs.models.embedder import TextEmbedder
 
     return TextEmbedder(space)
 
 
-@_kept
+@kept
 def _image_encoder(space: str) -> "ImageEmbedder":
     from ray_jobs.models.embedder import ImageEmbedder
 
     return ImageEmbedder.load(space, "cpu", 2)
 
 
-@_kept
+@kept
 def sentence_encoder(space: str) -> "SentenceEmbedder":
     from ray_jobs.models.sentences import SentenceEmbedder
 
     return SentenceEmbedder(space)
 
 
-@_kept
+@kept
 def _captioner(model: str, device: str) -> "Captioner":
     from ray_jobs.models.captioner import Captioner
     from ray_jobs.models.weights import pin

@@ -1,7 +1,7 @@
 """The worker: loads the models once, then observes stretches of files. Knows nothing of Ray."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import NamedTuple
 
 from memory_schema.archive_paths import look_up
@@ -9,7 +9,7 @@ from memory_schema.ledger.files import Entry
 from memory_schema.observations import Handover, Observed
 from memory_schema.settings import Perception
 from ray_jobs.media.guard import Guard, Unreadable
-from ray_jobs.media.reading import Chosen, Finished, read
+from ray_jobs.media.reading import Chosen, Finished, Share, read
 from ray_jobs.media.sound import Heard
 from ray_jobs.models.roles import Models
 from ray_jobs.models.runtimes import choose_device
@@ -26,11 +26,16 @@ class Stretch(NamedTuple):
     handover: Handover | None
     # Look at every sampled frame. Matching views by geometry needs paths that fine.
     dense: bool = False
+    # Label the regions of the view, which do not change, so that once an hour is enough.
+    regions: bool = True
+    # Of a single long file, only this.
+    share: Share | None = None
 
 
 class Advanced(NamedTuple):
     recording: str
     done_s: float
+    share: Share | None = None
 
 
 class Failed(NamedTuple):
@@ -43,31 +48,49 @@ class Done(NamedTuple):
     observed: list[Observed]
     failed: list[Failed]
     labels: list[str]
+    share: Share | None = None
 
 
 class Extractor:
+    """Several threads may extract at once. Each has its own decoder; they share the models."""
+
     def __init__(self, settings: Perception, device: str, threads: int, deadline_s: float) -> None:
-        device = choose_device(device)
-        self._settings = settings
-        self._models = Models(settings, device, threads)
-        self._detector_thread = ThreadPoolExecutor(1)
-        self._guard = Guard(deadline_s)
+        self._settings, self._deadline_s = settings, deadline_s
+        self._models = Models(settings, choose_device(device), threads)
+        self._idle: list[Guard] = []
 
     def ready(self) -> None:
         """Returns once the models are loaded, which tells a scheduler that this worker is up."""
 
-    def extract(self, stretch: Stretch) -> Iterator[Advanced | Done]:
-        done = Done([], [], self._models.detector.labels)
-        handover = stretch.handover
+    def extract(self, stretch: Stretch) -> Generator[Advanced | Done]:
+        try:
+            guard = self._idle.pop()
+        except IndexError:
+            guard = Guard(self._deadline_s)
+        try:
+            with ThreadPoolExecutor(1) as detector_thread:
+                yield from self._extract(stretch, guard, detector_thread)
+        finally:
+            self._idle.append(guard)
+
+    def _extract(
+        self, stretch: Stretch, guard: Guard, detector_thread: Executor
+    ) -> Iterator[Advanced | Done]:
+        share, handover = stretch.share, stretch.handover
+        done = Done([], [], self._models.detector.labels, share)
         for recording, entry in stretch.files:
-            observer = Observer(self._models, self._detector_thread, handover, stretch.dense)
+            observer = Observer(
+                self._models, detector_thread, handover, stretch.dense, stretch.regions
+            )
+            background = handover.background if handover else None
+            items = guard.stream(read, entry.path, self._settings, background, share)
             observed = error = None
             try:
-                for item in self._observe(entry.path, observer, handover):
+                for item in _observe(items, observer):
                     if isinstance(item, Finished):
                         observed = observer.finish(recording, item)
                     else:
-                        yield Advanced(recording, item)
+                        yield Advanced(recording, item, share)
             except Unreadable as unreadable:
                 error = unreadable
             if (now := look_up(entry.path)) and now != entry:
@@ -77,29 +100,29 @@ class Extractor:
                 done.observed.append(observed)
             else:
                 done.failed.append(Failed(recording, error))
-            yield Advanced(recording, float("inf"))
+            yield Advanced(recording, float("inf"), share)
         # Only the last file's state is ever needed again.
         done.observed[:-1] = [o.model_copy(update={"handover": None}) for o in done.observed[:-1]]
         yield done
 
-    def _observe(
-        self, path: str, observer: Observer, handover: Handover | None
-    ) -> Iterator[float | Finished]:
-        batch: list[Chosen] = []
-        background = handover.background if handover else None
-        for item in self._guard.stream(read, path, self._settings, background):
-            if isinstance(item, Heard):
-                observer.hear(item)
-                continue
-            if isinstance(item, Chosen):
-                batch.append(item)
-            if batch and (len(batch) == _BATCH or isinstance(item, Finished)):
-                observer.see(batch)
-                yield batch[-1].sample.at_s
-                batch = []
-            if isinstance(item, Finished) or not (batch or isinstance(item, Chosen)):
-                yield item
-
     def close(self) -> None:
-        self._guard.close()
-        self._detector_thread.shutdown(cancel_futures=True)
+        for guard in self._idle:
+            guard.close()
+
+
+def _observe(
+    items: Iterator[Chosen | Heard | float | Finished], observer: Observer
+) -> Iterator[float | Finished]:
+    batch: list[Chosen] = []
+    for item in items:
+        if isinstance(item, Heard):
+            observer.hear(item)
+            continue
+        if isinstance(item, Chosen):
+            batch.append(item)
+        if batch and (len(batch) == _BATCH or isinstance(item, Finished)):
+            observer.see(batch)
+            yield batch[-1].sample.at_s
+            batch = []
+        if not isinstance(item, Chosen):
+            yield item

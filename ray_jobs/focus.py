@@ -13,8 +13,9 @@ from memory_schema.settings import Perception
 from ray_jobs.media.reading import Chosen
 from ray_jobs.models.detector import Detector
 
-# A small picture has this share of the pixels, and is shown this much more often.
-_SMALL_SHARE, _SMALL_RATE = 0.25, 2
+# A small picture has this share of the pixels, and is shown this much more often; or this much less
+# often, while fewer pixels have changed than this share of the smallest person's box.
+_SMALL_SHARE, _SMALL_RATE, _CALM_SHARE = 0.25, 2, 0.25
 # It is enough while every person is at least this share of the picture's height or width.
 _LARGE = 0.4
 # Whatever moves, the whole is seen at full size this often; in a new view, at doubling intervals.
@@ -45,6 +46,8 @@ class Focus:
         self._detector, self._step_s = detector, 0.0 if dense else 1 / settings.detector_fps
         self.known = handover.detections if handover else []
         self._full_s = self._looked_s = -np.inf
+        # Since the last look.
+        self._changed = 0.0
         resting_s = handover.background.since_change_s if handover else np.inf
         self._wait_s, self._moved_s, self._stirred_s = _FULL_EVERY_S, -resting_s, -np.inf
 
@@ -83,21 +86,26 @@ class Focus:
             self._wait_s = _FIRST_WAIT_S
         elif reason != "motion" or time_s + _EARLY_S >= self._full_s + self._wait_s:
             self._wait_s = min(2 * self._wait_s, _FULL_EVERY_S)
-        elif self._step_s and _is_all_large(chosen.changed_xyxy, known):
-            if time_s + _EARLY_S < self._looked_s + step_s / _SMALL_RATE:
+        elif self._step_s and _is_all_large(chosen.changed_xyxy, people := _people(known)):
+            self._changed += chosen.changed
+            calm = self._changed < _CALM_SHARE * min(sizes(people).prod(axis=1), default=0)
+            if time_s + _EARLY_S < self._looked_s + step_s * _SMALL_RATE ** (1 if calm else -1):
                 return "none"
-            self._looked_s = time_s
+            self._looked_s, self._changed = time_s, 0.0
             return "small"
         elif time_s + _EARLY_S < self._full_s + step_s:
             return "none"
-        self._full_s = self._looked_s = time_s
+        self._full_s, self._looked_s, self._changed = time_s, time_s, 0.0
         return "full"
 
 
-def _is_all_large(changed_xyxy: np.ndarray, known: list[Detection]) -> bool:
+def _people(known: list[Detection]) -> np.ndarray:
+    sure = [each.box_xyxy for each in known if each.label == "person" and each.score >= _SURE]
+    return np.array(sure).reshape(-1, 4)
+
+
+def _is_all_large(changed_xyxy: np.ndarray, people: np.ndarray) -> bool:
     """Say whether all that moves is large, or lies about something that is."""
-    sure = (each.box_xyxy for each in known if each.label == "person" and each.score >= _SURE)
-    people = np.array(list(sure)).reshape(-1, 4)
     if (sizes(people).max(axis=1, initial=0) < _LARGE).any():
         return False
     large = np.vstack([people, changed_xyxy[sizes(changed_xyxy)[:, 1] >= _LARGE]])

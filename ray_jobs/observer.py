@@ -39,8 +39,14 @@ _REGIONS_AFTER_S = 8.0
 
 class Observer:
     def __init__(
-        self, models: Models, detector_thread: Executor, handover: Handover | None, dense: bool
+        self,
+        models: Models,
+        detector_thread: Executor,
+        handover: Handover | None,
+        dense: bool,
+        regions: bool,
     ) -> None:
+        self._wants_regions = regions
         self._models, self._settings = models, models.settings
         self._linker, self._watcher = Linker(dense), Watcher(models)
         self._focus = Focus(models.detector, models.settings, dense, handover)
@@ -139,7 +145,7 @@ class Observer:
     def _mind_regions(self, chosen: Chosen) -> None:
         """Keep the first picture of a stream, unless the view turns out not to be fixed."""
         if chosen.sample.reason == "first":
-            self._opening = chosen
+            self._opening = chosen if self._wants_regions else None
         elif chosen.sample.reason == "cut" or any(chosen.sample.shift_xy):
             self._opening = None
         self._regions(chosen.sample.at_s)
@@ -152,7 +158,7 @@ class Observer:
             self._opening = None
 
     def _keyframe(self, chosen: Chosen) -> None:
-        lines = self._models.text_reader.read(chosen.rgb) if self._settings.read_text else []
+        lines = self._models.text_reader().read(chosen.rgb) if self._settings.read_text else []
         (vector,) = self._embed([chosen.rgb], keep_shape=False)
         self._scenes.append(SceneVector(at_s=chosen.sample.at_s, vector_f16=vector, lines=lines))
 

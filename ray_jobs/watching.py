@@ -128,7 +128,7 @@ class Watcher:
         box = _liveliest(seen, alone_too)
         if box is None:
             return
-        model = self.models.actions
+        model = self.models.actions()
         side = model.side_px
         chosen = [seen[round(at)].rgb for at in np.linspace(0, len(seen) - 1, model.frames)]
         size = np.array(chosen[0].shape[1::-1] * 2)

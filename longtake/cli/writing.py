@@ -52,7 +52,8 @@ def index(
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, Option()] = None,
     engine: Annotated[Literal["auto", "inline", "ray"] | None, Option()] = None,
     ray_address: Annotated[str | None, Option(metavar="HOST:PORT", help="A Ray cluster.")] = None,
-    workers: Annotated[int | None, Option(help="How many Ray actors.")] = None,
+    workers: Annotated[int | None, Option(help="How many Ray actors run the models.")] = None,
+    decoders: Annotated[int | None, Option(help="How many decoders feed each. Default: 2")] = None,
 ) -> None:
     """Index new footage and publish a version.
 
@@ -70,6 +71,7 @@ def index(
         engine=engine,
         ray_address=ray_address,
         workers=workers,
+        decoders=decoders,
     )
     request: dict[str, Any] = {"tz": tz, "synced": synced, "camera": camera, "use_mtime": use_mtime}
     if dry_run:

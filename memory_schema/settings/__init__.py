@@ -47,7 +47,9 @@ class Settings(Perception, Tracking, Story, Describing, Semantics, Reasoning, Up
     device: Literal["auto", "cpu", "cuda"] = "auto"
     engine: Literal["auto", "inline", "ray"] = "auto"
     ray_address: str | None = None
+    # A worker holds one copy of the models. Each of its decoders is a process that feeds them.
     workers: Annotated[int, Field(ge=1)] | None = None
+    decoders: Annotated[int, Field(ge=1, le=64)] = 2
 
     # Raising it lets a hung decoder hold up the run for longer.
     decode_deadline_s: PositiveFloat = 60.0

@@ -29,7 +29,7 @@ class Perception(Group):
     base_fps: PositiveFloat = 1.0
     motion_fps: PositiveFloat = 8.0
     # Raising it delays noticing a change too slow or faint to count as motion.
-    idle_every_s: PositiveFloat = 30.0
+    idle_every_s: PositiveFloat = 120.0
     # Leave undecoded the groups of pictures whose packets show no movement. Something small that
     # comes and goes between two keyframes may then be missed.
     skim: bool = True

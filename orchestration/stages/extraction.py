@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 
 from memory_schema.facts import WALL
@@ -10,7 +11,7 @@ from memory_schema.ids import content_id
 from memory_schema.intervals import SEAM_S
 from memory_schema.ledger.files import Problem
 from memory_schema.ledger.notes import UNREAD
-from memory_schema.ledger.parts import scopes_over
+from memory_schema.ledger.parts import SLOT_S, scopes_over
 from memory_schema.ledger.recordings import Source
 from memory_schema.observations import Handover, SampledFrames
 from memory_schema.settings import MODEL_ROLES, Perception
@@ -23,10 +24,11 @@ from ray_jobs import engines
 from ray_jobs.extractor import Advanced, Done, Stretch
 from ray_jobs.media.guard import Unreadable
 from ray_jobs.models.weights import pin
+from ray_jobs.pieces import is_long, split
 
 STAGE = "sampled_frames"
 # Raise this when the extractor's output changes.
-VERSION = 2
+VERSION = 3
 
 # The note of how many seconds of footage the last run observed in one second.
 _PACE = "pace"
@@ -52,12 +54,12 @@ def observe(workspace: Workspace) -> Counter[str]:
     workspace.ledger.notes.put(UNREAD, sum(len(s.files) for s in stretches) < len(sources))
     if not stretches:
         return reasons
-    total_s = sum(sources[id].duration_s for stretch in stretches for id, _ in stretch.files)
-    on_ray = engines.choose_engine(settings, len(stretches), total_s) == "ray"
+    lengths_s = {id: sources[id].duration_s for stretch in stretches for id, _ in stretch.files}
+    total_s = sum(lengths_s.values())
     reached_s: dict[str, float] = {}
     done_s, began_s = 0.0, time.monotonic()
     workspace.progress("Indexing", 0, total_s)
-    for news in (engines.run_on_ray if on_ray else engines.run_inline)(settings, stretches):
+    for news in engines.run(settings, stretches, lengths_s):
         if isinstance(news, Advanced):
             now_s = min(news.done_s, sources[news.recording].duration_s)
             done_s += now_s - reached_s.get(news.recording, 0)
@@ -70,12 +72,14 @@ def observe(workspace: Workspace) -> Counter[str]:
     return reasons
 
 
+def _abuts(earlier: Source, later: Source) -> bool:
+    same = (earlier.camera, earlier.timeline) == (later.camera, later.timeline)
+    return same and abs(later.from_s - earlier.to_s) <= SEAM_S
+
+
 def _follows(earlier: Source, later: Source) -> bool:
-    return (
-        (earlier.camera, earlier.timeline) == (later.camera, later.timeline)
-        and abs(later.from_s - earlier.to_s) <= SEAM_S
-        and earlier.from_s // STRETCH_S == later.from_s // STRETCH_S
-    )
+    together = earlier.from_s // STRETCH_S == later.from_s // STRETCH_S
+    return _abuts(earlier, later) and together and not is_long(later.duration_s)
 
 
 def _admitted(workspace: Workspace, recipe: str) -> Iterator[Source]:
@@ -108,8 +112,23 @@ def _newest_first(
                 own = list(group)
                 files = [(source.id, entry) for source, entry in own if entry]
                 yield Stretch(
-                    files, _handover(workspace, own[0][0], recipe), run[0].device in synced
+                    files,
+                    _handover(workspace, own[0][0], recipe),
+                    dense=run[0].device in synced,
+                    regions=_opens_view(workspace, own[0][0]),
                 )
+
+
+def _before(workspace: Workspace, source: Source) -> list[Source]:
+    window = source.from_s - SEAM_S, source.from_s
+    found = workspace.ledger.recordings.during(source.camera, source.timeline, window)
+    return [each for each in found if each.id != source.id and _abuts(each, source)]
+
+
+def _opens_view(workspace: Workspace, source: Source) -> bool:
+    """Say whether it is the first of its hour, or the first after a break."""
+    earlier = _before(workspace, source)
+    return not any(each.from_s // SLOT_S == source.from_s // SLOT_S for each in earlier)
 
 
 def _this_run(
@@ -118,21 +137,24 @@ def _this_run(
     settings = workspace.settings
     pace = workspace.ledger.notes.get(_PACE)
     left_s = pace * settings.publish_every_s if pace else STRETCH_S
-    # Enough that no worker idles.
-    fewest = settings.workers or max(engines.cores() // 2, 1)
+    if not workspace.request.paced:
+        return list(waiting)
+    fewest = cache(lambda: engines.stretches_at_once(settings))
     taken: list[Stretch] = []
+    jobs = 0
     for stretch in waiting:
-        if workspace.request.paced and left_s <= 0 and len(taken) >= fewest:
+        if left_s <= 0 and taken and jobs >= fewest():
             workspace.outcome.backlog = True
             break
         taken.append(stretch)
-        left_s -= sum(sources[id].duration_s for id, _ in stretch.files)
+        lengths_s = {id: sources[id].duration_s for id, _ in stretch.files}
+        left_s -= sum(lengths_s.values())
+        jobs += len(split(stretch, lengths_s))
     return taken
 
 
 def _handover(workspace: Workspace, source: Source, recipe: str) -> Handover | None:
-    window = source.from_s - SEAM_S, source.from_s
-    for earlier in workspace.ledger.recordings.during(source.camera, source.timeline, window):
+    for earlier in _before(workspace, source):
         if earlier.recipe == recipe and _follows(earlier, source):
             return workspace.observed(earlier)[1].handover
     return None

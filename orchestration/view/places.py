@@ -1,6 +1,5 @@
 """Place labels for a whole view, and for the regions of a fixed one."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,31 +32,22 @@ def scene_label(space: str, vector_f16: bytes) -> str:
 
 
 def regions(footage: Footage) -> list[Region]:
-    """Return the cells of the view that kept one label through the hour."""
-    votes = defaultdict(list)
-    firsts: dict[tuple[float, ...], float] = {}
+    """Return the cells of the view that had a likely label when first looked at in the hour."""
+    found: dict[tuple[float, ...], Region] = {}
     for piece in footage.pieces:
         for glance in piece.observed.glances:
-            if glance.kind == "region" and piece.has(glance.at_s, footage.scope.window):
-                cell = tuple(glance.box_xyxy)
-                votes[cell].append(_REGION.chances(piece.space, glance.vector_f16))
-                firsts.setdefault(cell, piece.source.from_s + glance.at_s)
-    found = []
-    for cell, chances in votes.items():
-        chance, label = max(
-            (np.mean([each[part] for each in chances]), part) for part in chances[0]
-        )
-        if chance >= _LIKELY:
-            found.append(
-                Region(
+            cell = tuple(glance.box_xyxy)
+            new = glance.kind == "region" and cell not in found
+            if new and piece.has(glance.at_s, footage.scope.window):
+                label, chance = _REGION.best(piece.space, glance.vector_f16)
+                found[cell] = Region(
                     id=content_id("region", footage.scope, cell),
                     label=label,
                     box_xyxy=list(cell),
-                    confidence=round(chance, 2),
-                    **footage.at(firsts[cell]),
+                    confidence=chance,
+                    **footage.at(piece.source.from_s + glance.at_s),
                 )
-            )
-    return found
+    return [region for region in found.values() if region.confidence >= _LIKELY]
 
 
 def on_ground(footage: Footage, trail: Trail, cells: list[Region]) -> Iterator[Statement]:

@@ -20,7 +20,9 @@ _LEAP_S = 3600.0
 
 
 @contextmanager
-def open_container(path: str) -> Iterator[InputContainer]:
+def open_container(path: str, quickly: bool = False) -> Iterator[InputContainer]:
+    """`quickly` spares an MP4 its trial decoding, so only a frame tells its pixels' form."""
+    probing = {"skip_frame": "all"} if quickly and path.lower().endswith(".mp4") else {}
     with open_file(path) as file:
         try:
             container = av.open(
@@ -29,7 +31,7 @@ def open_container(path: str) -> Iterator[InputContainer]:
                 metadata_errors="replace",
                 # A playlist posing as a video must not make FFmpeg open other files or addresses.
                 container_options={"protocol_whitelist": "none"},
-                options={"max_pixels": str(MAX_PIXELS)},
+                options={"max_pixels": str(MAX_PIXELS)} | probing,
             )
         except (av.FFmpegError, OSError, ValueError) as error:
             raise Unreadable(

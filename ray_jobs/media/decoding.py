@@ -7,9 +7,11 @@ import av
 from av.container import InputContainer
 
 from memory_schema.durations import player_time
+from memory_schema.intervals import Interval
 from memory_schema.observations import Gap
 from ray_jobs.media.container import MediaClock, check_duration, check_size, is_indexed
 from ray_jobs.media.skimming import LONGEST_GROUP_S, Skimmer
+from ray_jobs.media.windows import packets_in
 
 # A variable frame rate may rest this long on one frame; a longer pause was not recorded.
 _PAUSE_S = 10.0
@@ -21,7 +23,10 @@ _MAX_DEMUX_ERRORS = 100
 
 
 class Decoding:
-    """Iterates over the video's (time, frame). Other streams' packets go to `listeners`."""
+    """Iterates over the video's (time, frame). Other streams' packets go to `listeners`.
+
+    With a `window`, only that piece of the picture is read.
+    """
 
     def __init__(
         self,
@@ -29,7 +34,9 @@ class Decoding:
         video: Any,
         listeners: dict[int, Any],
         skimmer: Skimmer | None = None,
+        window: Interval | None = None,
     ) -> None:
+        self._window = window
         self._skimmer = skimmer if skimmer and skimmer.applies else None
         # The packets held back since the last keyframe, and that keyframe if it was looked at.
         self._group: list[av.Packet] = []
@@ -51,14 +58,18 @@ class Decoding:
             video.thread_type = "SLICE"
 
     def __iter__(self) -> Iterator[tuple[float, av.VideoFrame | None]]:
-        """A None frame only shows progress through a file that has no picture."""
-        for packet in self._packets():
+        """A None frame only shows progress where no picture is read."""
+        window = self._window
+        for packet in (
+            packets_in(self._container, self._video, window) if window else self._packets()
+        ):
             if packet.stream is self._video:
                 yield from self._hold(packet)
-            elif listener := self._listeners.get(packet.stream_index):
+                continue
+            if listener := self._listeners.get(packet.stream_index):
                 listener.hear(packet)
-                if not self._video:
-                    yield listener.end_s, None
+            if not self._video:
+                yield self._demuxed_s, None
         yield from self._decode_group()
         self._broken |= self._lost
 
@@ -154,6 +165,8 @@ class Decoding:
 
     def _account(self, time_s: float, frame: av.VideoFrame) -> None:
         assert self.clock
+        if self._last_s is None and self._window and self._window[0]:
+            self.end_s = time_s
         hole_s = time_s - self.end_s
         # A stream cut from a longer one starts with frames that lack their references.
         began_mid_stream = self._last_s is None and hole_s < 1
@@ -184,13 +197,20 @@ class Decoding:
         """Mark a missing tail as a gap, and return the damage in words, if there is any."""
         promised_s = (self._container.duration or 0) / 1e6 if is_indexed(self._container) else 0
         reached_s = self.end_s if self._broken else max(self._demuxed_s, self.end_s)
-        if self._video and promised_s - reached_s > max(0.5, 3 / max(self.frame_rate, 0.01)):
+        if (
+            self._video
+            and not self._window
+            and promised_s - reached_s > max(0.5, 3 / max(self.frame_rate, 0.01))
+        ):
             check_duration(promised_s)
             self._add_gap("damaged", self.end_s, promised_s)
             end, promised = player_time(self.end_s), player_time(promised_s)
             return f"truncated: it ends at {end} of {promised}; what decodes is indexed"
         # A recorder that is stopped leaves half a frame at the very end, which loses nothing.
-        self.gaps = [g for g in self.gaps if g.start_s < self.end_s - 0.2 or g.state != "damaged"]
+        if not self._window or self._window[1] == float("inf"):
+            self.gaps = [
+                g for g in self.gaps if g.start_s < self.end_s - 0.2 or g.state != "damaged"
+            ]
         if damaged := [gap for gap in self.gaps if gap.state == "damaged"]:
             first, last = player_time(damaged[0].start_s), player_time(damaged[-1].end_s + 0.99)
             return f"damaged between {first} and {last}; what decodes is indexed"

@@ -1,5 +1,6 @@
 """Turn decoded frames into upright, undistorted pictures of a chosen size."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,14 @@ from av.video.reformatter import VideoReformatter
 
 class Pictures:
     def __init__(self, stream: Any) -> None:
-        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self._stream = stream
         self._scalers: dict[str, VideoReformatter] = {}
         self._turns: int | None = None
+
+    @cached_property
+    def _pixel_aspect(self) -> float:
+        stream = self._stream
+        return float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
 
     def turns(self, frame: VideoFrame) -> int:
         """Return the quarter turns, anticlockwise, that stand the picture upright."""
@@ -30,8 +36,14 @@ class Pictures:
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         if frame.interlaced_frame and frame.height > 2:
             # One field alone has no combing.
-            field = self._scale("lines", frame, (frame.width, frame.height), "rgb24")[::2]
-            frame = VideoFrame.from_ndarray(np.ascontiguousarray(field), format="rgb24")
+            field = self._scale("lines", frame, (frame.width, frame.height), "rgb24").to_ndarray()[
+                ::2
+            ]
+            frame = VideoFrame.from_ndarray(np.ascontiguousarray(field, np.uint8), format="rgb24")
+        elif scale < 1:
+            # Scaling first and converting after takes half the time of both at once.
+            turns = self.turns(frame)
+            frame = self._scale("smaller", frame, size[::-1] if turns % 2 else size, None)
         return self._upright("rgb", frame, size, "rgb24")
 
     def grey(self, frame: VideoFrame, size: tuple[int, int]) -> np.ndarray:
@@ -39,16 +51,21 @@ class Pictures:
 
     def specks(self, frame: VideoFrame) -> np.ndarray:
         """Return single pixels from all over the frame, with their noise not averaged away."""
-        return self._scale("specks", frame, (96, 64), "gray", "POINT")
+        return self._scale("specks", frame, (96, 64), "gray", "POINT").to_ndarray()
 
     def _upright(self, use: str, frame: VideoFrame, size: tuple[int, int], form: str) -> np.ndarray:
         turns = self.turns(frame)
-        pixels = self._scale(use, frame, size[::-1] if turns % 2 else size, form)
+        pixels = self._scale(use, frame, size[::-1] if turns % 2 else size, form).to_ndarray()
         return np.ascontiguousarray(np.rot90(pixels, turns))
 
     def _scale(
-        self, use: str, frame: VideoFrame, size: tuple[int, int], form: str, method: str = "AREA"
-    ) -> np.ndarray:
+        self,
+        use: str,
+        frame: VideoFrame,
+        size: tuple[int, int],
+        form: str | None,
+        method: str = "AREA",
+    ) -> VideoFrame:
         # A scaler rebuilds its tables whenever its job changes, so each use keeps its own.
         scaler = self._scalers.setdefault(use, VideoReformatter())
-        return scaler.reformat(frame, *size, form, interpolation=method, threads=1).to_ndarray()
+        return scaler.reformat(frame, *size, form, interpolation=method, threads=1)

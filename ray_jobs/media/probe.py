@@ -33,7 +33,7 @@ class Digests(NamedTuple):
 
 def probe(path: str) -> Iterator[Probe | None]:
     """Yield None now and then to show life, and last the result."""
-    with open_container(path) as container:
+    with open_container(path, quickly=True) as container:
         video, audio = main_streams(container)
         duration_s = (container.duration or 0) / 1e6
         if duration_s <= 0 or not is_indexed(container) or duration_s > 6 * 3600:

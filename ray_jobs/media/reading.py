@@ -3,12 +3,13 @@
 import time
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import av
 import cv2
 import numpy as np
 
+from memory_schema.intervals import Interval
 from memory_schema.observations import Background, Gap, Reading, Sample, Signals
 from memory_schema.settings import OFF, Perception
 from ray_jobs.media.container import main_streams, open_container
@@ -32,6 +33,8 @@ class Chosen(NamedTuple):
     rgb: np.ndarray
     # Boxes around what differs from the frame chosen before, in fractions.
     changed_xyxy: np.ndarray = np.zeros((0, 4))
+    # The share of the pixels that differ.
+    changed: float = 1.0
 
 
 class Finished(NamedTuple):
@@ -39,13 +42,19 @@ class Finished(NamedTuple):
     background: Background | None
 
 
+# Part of a long file: a window of its picture, or all but its picture.
+Share = Interval | Literal["sound"]
+
+
 def read(
-    path: str, settings: Perception, background: Background | None
+    path: str, settings: Perception, background: Background | None, share: Share | None = None
 ) -> Iterator[Chosen | Heard | float | Finished]:
     """Yield the chosen frames and sound, now and then the seconds done, and last the summary."""
     cv2.setNumThreads(1)
-    with open_container(path) as container:
+    with open_container(path, quickly=True) as container:
         video, audio = main_streams(container)
+        window = None if share == "sound" else share
+        video, audio = None if share == "sound" else video, None if window else audio
         sound = Sound(container, audio) if audio else None
         texts = [
             (stream.index, EmbeddedSubtitles(container, stream))
@@ -63,7 +72,7 @@ def read(
                 lambda: sampler.rests(decoding.end_s),
                 lambda frame: sampler.matches(_thumbnail(pictures, frame)),
             )
-        decoding: Decoding = Decoding(container, video, listeners, skimmer)
+        decoding: Decoding = Decoding(container, video, listeners, skimmer, window)
         size = (0, 0)
         reported = time.monotonic()
         for time_s, frame in decoding:
@@ -75,7 +84,7 @@ def read(
                     sample = Sample(
                         at_s=time_s, reason=reason, checksum=checksum, shift_xy=sampler.shift_xy
                     )
-                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX), sampler.changed_xyxy())
+                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX), *sampler.changes())
                 specks = pictures.specks(frame)
                 health.watch(time_s, thumbnail, specks, bool(frame.key_frame), sampler.moving)
             yield from _to_hear(sound, settings, finished=False)
@@ -83,13 +92,12 @@ def read(
                 reported = time.monotonic()
                 yield time_s
 
-        if not (decoding.frames if video else sound and sound.end_s):
+        if share != "sound" and not (decoding.frames if video else sound and sound.end_s):
             raise Unreadable("damaged or truncated: not one frame of it decodes")
         yield from _to_hear(sound, settings, finished=True)
         damage = decoding.finish()
         gaps = [*decoding.gaps, *health.finish(decoding.end_s)]
-        if (sound and sound.end_s > decoding.end_s + 1) or (sound and not video):
-            gaps.append(Gap(state="sound_only", start_s=decoding.end_s, end_s=sound.end_s))
+        gaps += sound_alone(decoding.end_s, sound.end_s if sound else 0.0)
         reading = Reading(
             duration_s=round(max([decoding.end_s, *(gap.end_s for gap in gaps)]), 4),
             pictured_s=round(decoding.end_s, 4),
@@ -107,6 +115,11 @@ def read(
         )
         still = skimmer.still if skimmer else []
         yield Finished(reading, sampler.background(decoding.end_s, still) if video else None)
+
+
+def sound_alone(pictured_s: float, heard_s: float) -> list[Gap]:
+    longer = heard_s > (pictured_s + 1 if pictured_s else 0)
+    return [Gap(state="sound_only", start_s=pictured_s, end_s=heard_s)] if longer else []
 
 
 def _thumbnail(pictures: Pictures, frame: av.VideoFrame) -> np.ndarray:

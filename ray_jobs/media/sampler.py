@@ -87,13 +87,14 @@ class Sampler:
             self._sampled, self._sampled_s = thumbnail, time_s
         return reason
 
-    def changed_xyxy(self) -> np.ndarray:
-        """Return boxes, in fractions, around what changed in the frame that was last judged."""
+    def changes(self) -> tuple[np.ndarray, float]:
+        """Return boxes around what changed in the frame last judged, and its share of the pixels."""
         _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(self._drift, _JOIN))
         # A lone pixel is noise.
         boxes = stats[1:][stats[1:, 4] > 2 * _JOIN.size, :4].astype(float)
         boxes[:, 2:] += boxes[:, :2]
-        return np.asarray(boxes / (self._drift.shape[::-1] * 2))
+        share = cv2.countNonZero(self._drift) / self._drift.size
+        return boxes / (self._drift.shape[::-1] * 2), share
 
     def rests(self, time_s: float) -> bool:
         return self._sampled is not None and time_s - self._changed_s >= _SETTLE_S

@@ -43,7 +43,7 @@ class ActionModel:
         else:
             folder = compiled("actions", settings.actions, self._wordings)
             facts = json.loads((folder / "facts.json").read_text())
-            self._runtime = CompiledRuntime(folder / "actions.xml", threads)
+            self._runtime = CompiledRuntime(folder / "actions.xml", threads, keep=True)
         self.frames: int = facts["frames"]
         self.side_px: int = facts["side_px"]
 

@@ -18,7 +18,7 @@ from memory_schema.ids import content_id
 from ray_jobs.models.weights import fetch, split
 
 # Raise this when `export` writes something different.
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 
 log = logging.getLogger("longtake")
 

@@ -35,7 +35,7 @@ class Detector:
             return cls(TorchRuntime(network), network.facts, settings)
         folder = compiled("detector", settings.detector)
         facts = json.loads((folder / "facts.json").read_text())
-        return cls(CompiledRuntime(folder / "detector.xml", threads), facts, settings)
+        return cls(CompiledRuntime(folder / "detector.xml", threads, keep=True), facts, settings)
 
     def detect(self, pictures: Sequence[np.ndarray], share: float = 1.0) -> list[list[Detection]]:
         """Take RGB pictures of one view; return each one's detections, the surest first.

@@ -29,7 +29,7 @@ class ImageEmbedder:
             return cls(TorchRuntime(tower), facts["side_px"])
         folder = compiled("embedder", model)
         facts = json.loads((folder / "facts.json").read_text())
-        return cls(CompiledRuntime(folder / "image.xml", threads), facts["side_px"])
+        return cls(CompiledRuntime(folder / "image.xml", threads, keep=True), facts["side_px"])
 
     def prepare(self, rgb: np.ndarray, keep_shape: bool) -> np.ndarray:
         """Scale to the model's input. A person matches words better padded than stretched."""

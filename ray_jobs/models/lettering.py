@@ -1,5 +1,7 @@
 """The on-screen text role."""
 
+from threading import Lock
+
 import numpy as np
 
 from memory_schema.observations import Line
@@ -12,9 +14,10 @@ _LONGEST_SIDE_PX = 960
 class TextReader:
     """RapidOCR, with the PP-OCR models that its package carries."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self) -> None:
         from rapidocr import EngineType, RapidOCR
 
+        self._busy = Lock()
         self._engine = RapidOCR(
             params={
                 "Global.log_level": "critical",
@@ -23,12 +26,13 @@ class TextReader:
                 "Global.max_side_len": _LONGEST_SIDE_PX,
                 "Det.limit_side_len": 32,
                 **{f"{step}.engine_type": EngineType.OPENVINO for step in ("Det", "Rec")},
-                "EngineConfig.openvino.inference_num_threads": threads,
+                "EngineConfig.openvino.inference_num_threads": 1,
             }
         )
 
     def read(self, rgb: np.ndarray) -> list[Line]:
-        found = self._engine(np.ascontiguousarray(rgb[..., ::-1]))
+        with self._busy:
+            found = self._engine(np.ascontiguousarray(rgb[..., ::-1]))
         size = np.array(rgb.shape[1::-1])
         return (
             [

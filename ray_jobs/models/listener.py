@@ -1,5 +1,6 @@
 """The speech role: find voices first, and transcribe only those."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from memory_schema.observations import Cue
 from ray_jobs.media.sound import RATE_HZ
 from ray_jobs.models.cache import compiled
+from ray_jobs.models.kept import kept
 
 # A pause this long ends an utterance. Whisper takes at most 30 s at a time.
 _PAUSE_MS = 600
@@ -18,12 +20,19 @@ _MIN_LOG_PROBABILITY = -1.0
 _MAX_COMPRESSION = 2.4
 
 
+def _whisper(model: str, device: str, threads: int) -> Any:
+    from faster_whisper import WhisperModel
+
+    folder = str(compiled("speech", model) / "whisper")
+    precision = "float16" if device == "cuda" else "int8"
+    return WhisperModel(folder, device, compute_type=precision, cpu_threads=threads)
+
+
 class Listener:
     """Loads Whisper when it first hears a voice, which most archives never give it."""
 
     def __init__(self, model: str, device: str, threads: int) -> None:
-        self._model, self._device, self._threads = model, device, threads
-        self._whisper: Any = None
+        self._whisper = kept(partial(_whisper, model, device, threads))
 
     def listen(self, samples: np.ndarray, start_s: float, more: bool) -> tuple[list[Cue], int]:
         """Return what is said, and how many samples at the end must be heard again with more."""
@@ -49,16 +58,8 @@ class Listener:
         return cues, unfinished
 
     def _transcribe(self, voice: np.ndarray, start_s: float) -> list[Cue]:
-        if self._whisper is None:
-            from faster_whisper import WhisperModel
-
-            folder = str(compiled("speech", self._model) / "whisper")
-            precision = "float16" if self._device == "cuda" else "int8"
-            self._whisper = WhisperModel(
-                folder, self._device, compute_type=precision, cpu_threads=self._threads
-            )
         length_s = len(voice) / RATE_HZ
-        segments, heard = self._whisper.transcribe(
+        segments, heard = self._whisper().transcribe(
             voice, beam_size=1, temperature=0.0, condition_on_previous_text=False
         )
         return [

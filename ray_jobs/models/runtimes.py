@@ -2,21 +2,26 @@
 
 import ctypes
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, Protocol
 
 import numpy as np
 
 from memory_schema.errors import LongtakeError
+from memory_schema.ids import content_id
+from memory_schema.record import write_whole
 
 _KEPT_SHAPES = 6
 
 
 class Runtime(Protocol):
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
-        """Take inputs of one shape, and return each one's outputs."""
+        """Take inputs of one shape, and return each one's outputs. Any thread may call it."""
 
 
 def choose_device(wanted: str) -> str:
@@ -36,52 +41,60 @@ def choose_device(wanted: str) -> str:
 
 
 class CompiledRuntime:
-    """Runs one input on each core, which scales better than sharing the cores over one input."""
+    """Runs one input on each core, which scales better than sharing the cores over one input.
 
-    def __init__(self, path: Path, threads: int) -> None:
+    With `keep`, the code made for each shape is kept beside the model, which saves a second.
+    """
+
+    def __init__(self, path: Path, threads: int, keep: bool = False) -> None:
         self._path, self._threads = path, threads
-        self._queues: OrderedDict[tuple[int, ...], Any] = OrderedDict()
-        self._busy = threading.Lock()
+        self._requests = lru_cache(_KEPT_SHAPES)(partial(_requests, path, threads, keep))
+        self._compiling = threading.Lock()
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
-        outputs: list[list[np.ndarray]] = [[] for _ in inputs]
         if not inputs:
-            return outputs
-        with self._busy:
-            queue = self._queue(inputs[0].shape)
+            return []
+        with self._compiling:
+            idle = self._requests(inputs[0].shape)
+
+        def infer(tensor: np.ndarray) -> list[np.ndarray]:
+            request = idle.get()
             try:
-                for tensor, output in zip(inputs, outputs, strict=True):
-                    queue.start_async([tensor[None]], output)
+                return [output[0] for output in request.infer([tensor[None]]).to_tuple()]
             finally:
-                # A callback that is still running when an interrupt ends Python aborts the process.
-                queue.wait_all()
-        return outputs
+                idle.put(request)
 
-    def _queue(self, shape: tuple[int, ...]) -> Any:
-        if shape not in self._queues:
-            import openvino
+        return list((_pool(self._threads).map if len(inputs) > 1 else map)(infer, inputs))
 
-            core = openvino.Core()
-            model = core.read_model(self._path)
-            model.reshape([1, *shape])
-            options = {
-                "NUM_STREAMS": self._threads,
-                "INFERENCE_NUM_THREADS": self._threads,
-                "ENABLE_CPU_PINNING": False,
-            }
-            queue = openvino.AsyncInferQueue(
-                core.compile_model(model, "CPU", options), self._threads
-            )
-            queue.set_callback(
-                lambda request, output: output.extend(
-                    tensor.data[0].copy() for tensor in request.output_tensors
-                )
-            )
-            self._queues[shape] = queue
-            if len(self._queues) > _KEPT_SHAPES:
-                self._queues.popitem(last=False)
-        self._queues.move_to_end(shape)
-        return self._queues[shape]
+
+_pool = cache(ThreadPoolExecutor)
+
+
+def _requests(path: Path, threads: int, keep: bool, shape: tuple[int, ...]) -> SimpleQueue[Any]:
+    import openvino
+
+    core = openvino.Core()
+    options = {
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+    }
+    cpu = [core.get_property("CPU", n) for n in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    kept = path.with_name(content_id(path.stem, shape, threads, cpu, openvino.__version__))
+    if keep and kept.exists():
+        compiled = core.import_model(kept.read_bytes(), "CPU", options)
+    else:
+        model = core.read_model(path)
+        model.reshape([1, *shape])
+        compiled = core.compile_model(model, "CPU", options)
+        if keep:
+            # The cache may be read-only, as in a container's image.
+            with suppress(OSError):
+                write_whole(kept, compiled.export_model().getvalue())
+    idle: SimpleQueue[Any] = SimpleQueue()
+    for _ in range(threads):
+        idle.put(compiled.create_infer_request())
+    return idle
 
 
 class TorchRuntime:

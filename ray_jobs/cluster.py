@@ -1,0 +1,158 @@
+"""Run the extractor in Ray actors, on this machine or on a cluster."""
+
+import logging
+import os
+import socket
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from memory_schema.errors import LongtakeError, first_line
+from memory_schema.settings import Perception, Settings
+from ray_jobs.extractor import Advanced, Done, Extractor, Stretch
+from ray_jobs.models.cache import compiled
+from ray_jobs.models.runtimes import choose_device
+
+_WORKER_BYTES = 1500 << 20
+# Tracking is Python, so one process cannot keep a GPU busy.
+_WORKERS_PER_GPU = 8
+_ATTEMPTS = 3
+
+
+class Pool(NamedTuple):
+    workers: int
+    cpus_each: int
+    gpus_each: float
+
+
+def size_pool(settings: Settings, resources: Mapping[str, float], stretches: int) -> Pool:
+    cpus, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
+    gpus = 0 if settings.device == "cpu" else gpus
+    if not cpus:
+        raise LongtakeError("The Ray cluster has no CPUs; add a worker node.")
+    fitting = max(int(resources.get("memory", 0) // _WORKER_BYTES), 1)
+    usual = min(max(cpus // 2, 2), fitting, _WORKERS_PER_GPU * gpus or cpus)
+    count = min(settings.workers or usual, stretches, cpus)
+    # Ray counts in ten-thousandths, and shares that it rounded up would not fit.
+    share = 10_000 // -(-count // gpus) / 10_000 if gpus else 0
+    return Pool(count, min(cpus // count, 2), share)
+
+
+def run_on_ray(settings: Settings, stretches: list[Stretch]) -> Iterator[Advanced | Done]:
+    if not settings.ray_address and choose_device(settings.device) == "cpu":
+        # Here the user is told of the wait; in a worker nobody would be.
+        compiled("detector", settings.detector)
+        compiled("embedder", settings.embedder)
+    with _connected(settings.ray_address) as ray:
+        pool = size_pool(settings, ray.cluster_resources(), len(stretches))
+        worker = ray.remote(Extractor).options(
+            num_cpus=pool.cpus_each,
+            num_gpus=pool.gpus_each,
+            max_concurrency=settings.decoders,
+            max_restarts=-1,
+            scheduling_strategy="SPREAD",
+        )
+        arguments = settings.device, pool.cpus_each, settings.decode_deadline_s
+        actors = [worker.remote(settings.only(Perception), *arguments) for _ in range(pool.workers)]
+        # With few stretches, the worker that is up first must not take them all.
+        lanes = min(settings.decoders, -(-len(stretches) // pool.workers))
+        try:
+            yield from _schedule(ray, actors * lanes, stretches)
+        finally:
+            for actor in actors:
+                ray.kill(actor)
+
+
+def usual_workers(settings: Settings) -> int:
+    """Return how many workers the cluster at `ray_address` would get."""
+    with _connected(settings.ray_address) as ray:
+        return size_pool(settings, ray.cluster_resources(), 1 << 30).workers
+
+
+@contextmanager
+def _connected(address: str | None) -> Iterator[Any]:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Under `uv run`, Ray would otherwise ship the working directory to every worker.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+    if not address or address.startswith(("127.", "localhost")):
+        # Despite its name, this is the switch that keeps Ray's servers on loopback.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address:
+        _require_listener(address)
+    try:
+        if address:
+            ray.init(address, **quiet)
+        else:
+            ray.init("local", include_dashboard=False, object_store_memory=200 << 20, **quiet)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise LongtakeError(
+            f"Cannot start or join Ray ({first_line(error)}); check it, or pass --engine inline."
+        ) from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself retries a dead address for minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host, int(port)), timeout=5).close()
+    except (OSError, ValueError, OverflowError):
+        raise LongtakeError(
+            f"No Ray cluster answers at {address}; start one with `ray start --head` and give its "
+            "HOST:PORT, or leave out --ray-address."
+        ) from None
+
+
+def _schedule(ray: Any, lanes: list[Any], stretches: list[Stretch]) -> Iterator[Advanced | Done]:
+    """Give each lane of an actor one stretch at a time, and give out again those of a dead one.
+
+    The next goes out only when the caller has taken the last one's result, so nothing piles up.
+    """
+    waiting = deque(range(len(stretches)))
+    attempts: Counter[object] = Counter()
+    # Each task's lane, and its stretch. Without one, it only waits for the actor to be up.
+    running: dict[Any, tuple[int, int | None]] = {}
+    idle: deque[int] = deque()
+
+    def await_actor(lane: int) -> None:
+        running[lanes[lane].ready.options(max_task_retries=_ATTEMPTS * 10).remote()] = lane, None
+
+    for lane in range(len(lanes)):
+        await_actor(lane)
+    while waiting or any(at is not None for _, at in running.values()):
+        while waiting and idle:
+            lane, job = idle.popleft(), waiting.popleft()
+            running[lanes[lane].extract.remote(stretches[job])] = lane, job
+        (task,), _ = ray.wait(list(running))
+        lane, at = running[task]
+        try:
+            news = ray.get(task if at is None else next(task))
+        except (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError) as error:
+            attempts[key := ("lane", lane) if at is None else at] += 1
+            if attempts[key] == _ATTEMPTS:
+                cause = str(error).strip().splitlines()[-1][:200]
+                raise LongtakeError(f"Ray workers keep dying ({cause}); see Ray's logs.") from None
+            if at is not None:
+                waiting.appendleft(at)
+            del running[task]
+            await_actor(lane)
+            continue
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+        if news:
+            yield news
+        if not isinstance(news, Advanced):
+            del running[task]
+            idle.append(lane)
