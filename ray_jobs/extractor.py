@@ -4,6 +4,8 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import NamedTuple
 
+import cv2
+
 from memory_schema.archive_paths import look_up
 from memory_schema.ledger.files import Entry
 from memory_schema.observations import Handover, Observed
@@ -58,6 +60,8 @@ class Extractor:
         self._settings, self._deadline_s = settings, deadline_s
         self._models = Models(settings, choose_device(device), threads)
         self._idle: list[Guard] = []
+        # The cores are busy already, and its idle threads would spin.
+        cv2.setNumThreads(1)
 
     def ready(self) -> None:
         """Returns once the models are loaded, which tells a scheduler that this worker is up."""

@@ -54,8 +54,8 @@ class Decoding:
         self._demuxed_s = 0.0
         if video:
             # Frame threading reports damage late or not at all, and conceals it differently
-            # from run to run.
-            video.thread_type = "SLICE"
+            # from run to run. Threads over slices cost more than they save.
+            video.thread_count = 1
 
     def __iter__(self) -> Iterator[tuple[float, av.VideoFrame | None]]:
         """A None frame only shows progress where no picture is read."""

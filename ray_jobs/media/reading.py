@@ -84,7 +84,9 @@ def read(
                     sample = Sample(
                         at_s=time_s, reason=reason, checksum=checksum, shift_xy=sampler.shift_xy
                     )
-                    yield Chosen(sample, pictures.rgb(frame, _PICTURE_PX), *sampler.changes())
+                    yield Chosen(
+                        sample, pictures.rgb(frame, _picture_px(max(size))), *sampler.changes()
+                    )
                 specks = pictures.specks(frame)
                 health.watch(time_s, thumbnail, specks, bool(frame.key_frame), sampler.moving)
             yield from _to_hear(sound, settings, finished=False)
@@ -120,6 +122,11 @@ def read(
 def sound_alone(pictured_s: float, heard_s: float) -> list[Gap]:
     longer = heard_s > (pictured_s + 1 if pictured_s else 0)
     return [Gap(state="sound_only", start_s=pictured_s, end_s=heard_s)] if longer else []
+
+
+def _picture_px(longest_px: int) -> int:
+    """Full HD is halved, which is quicker than any other scale and leaves enough."""
+    return longest_px // 2 if 1.5 * _PICTURE_PX <= longest_px <= 2 * _PICTURE_PX else _PICTURE_PX
 
 
 def _thumbnail(pictures: Pictures, frame: av.VideoFrame) -> np.ndarray:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 
 from memory_schema.boxes import iou
@@ -13,6 +12,7 @@ from memory_schema.settings import Perception
 from ray_jobs.models.cache import compiled
 from ray_jobs.models.runtimes import CompiledRuntime, Runtime, TorchRuntime
 from ray_jobs.models.weights import fetch
+from ray_jobs.scaling import scaled
 
 _STRIDE_PX = 32
 _MAX_CANDIDATES = 1000
@@ -45,9 +45,7 @@ class Detector:
         if not pictures:
             return []
         size = self._input_size(pictures[0].shape[1], pictures[0].shape[0], share)
-        shrinking = size[0] * 1.5 < pictures[0].shape[1]
-        method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-        inputs = [cv2.resize(picture, size, interpolation=method) for picture in pictures]
+        inputs = [scaled(picture, size) for picture in pictures]
         return [self._read(*outputs) for outputs in self._runtime(inputs)]
 
     def _input_size(self, width: int, height: int, share: float) -> tuple[int, int]:

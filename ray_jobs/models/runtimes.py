@@ -47,54 +47,57 @@ class CompiledRuntime:
     """
 
     def __init__(self, path: Path, threads: int, keep: bool = False) -> None:
-        self._path, self._threads = path, threads
-        self._requests = lru_cache(_KEPT_SHAPES)(partial(_requests, path, threads, keep))
+        self._threads = threads
+        self._compiled = lru_cache(_KEPT_SHAPES)(partial(_Compiled, path, threads, keep))
         self._compiling = threading.Lock()
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         if not inputs:
             return []
         with self._compiling:
-            idle = self._requests(inputs[0].shape)
-
-        def infer(tensor: np.ndarray) -> list[np.ndarray]:
-            request = idle.get()
-            try:
-                return [output[0] for output in request.infer([tensor[None]]).to_tuple()]
-            finally:
-                idle.put(request)
-
-        return list((_pool(self._threads).map if len(inputs) > 1 else map)(infer, inputs))
+            compiled = self._compiled(inputs[0].shape)
+        return list((_pool(self._threads).map if len(inputs) > 1 else map)(compiled.infer, inputs))
 
 
 _pool = cache(ThreadPoolExecutor)
 
 
-def _requests(path: Path, threads: int, keep: bool, shape: tuple[int, ...]) -> SimpleQueue[Any]:
-    import openvino
+class _Compiled:
+    def __init__(self, path: Path, threads: int, keep: bool, shape: tuple[int, ...]) -> None:
+        import openvino
 
-    core = openvino.Core()
-    options = {
-        "NUM_STREAMS": threads,
-        "INFERENCE_NUM_THREADS": threads,
-        "ENABLE_CPU_PINNING": False,
-    }
-    cpu = [core.get_property("CPU", n) for n in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
-    kept = path.with_name(content_id(path.stem, shape, threads, cpu, openvino.__version__))
-    if keep and kept.exists():
-        compiled = core.import_model(kept.read_bytes(), "CPU", options)
-    else:
-        model = core.read_model(path)
-        model.reshape([1, *shape])
-        compiled = core.compile_model(model, "CPU", options)
-        if keep:
-            # The cache may be read-only, as in a container's image.
-            with suppress(OSError):
-                write_whole(kept, compiled.export_model().getvalue())
-    idle: SimpleQueue[Any] = SimpleQueue()
-    for _ in range(threads):
-        idle.put(compiled.create_infer_request())
-    return idle
+        core = openvino.Core()
+        options = {
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+        }
+        cpu = [
+            core.get_property("CPU", n) for n in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+        ]
+        kept = path.with_name(content_id(path.stem, shape, threads, cpu, openvino.__version__))
+        if keep and kept.exists():
+            # OpenVINO goes on reading the weights here, and holds no reference of its own.
+            self._mapped = np.memmap(kept, mode="c")
+            compiled = core.import_model(openvino.Tensor(self._mapped, True), "CPU", options)
+        else:
+            model = core.read_model(path)
+            model.reshape([1, *shape])
+            compiled = core.compile_model(model, "CPU", options)
+            if keep:
+                # The cache may be read-only, as in a container's image.
+                with suppress(OSError):
+                    write_whole(kept, compiled.export_model().getvalue())
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(threads):
+            self._idle.put(compiled.create_infer_request())
+
+    def infer(self, tensor: np.ndarray) -> list[np.ndarray]:
+        request = self._idle.get()
+        try:
+            return [output[0] for output in request.infer([tensor[None]]).to_tuple()]
+        finally:
+            self._idle.put(request)
 
 
 class TorchRuntime:
