@@ -76,7 +76,7 @@ def oddity(rng, kind, camera, day):
     }[kind]
 
 
-def _player(folder):
+def player(folder):
     """Return a function that gives each id a playable file."""
 
     def face(second):
@@ -94,18 +94,26 @@ def _player(folder):
     return file_of
 
 
-def build(folder, days=30, cameras=CAMERAS, per_hour=3.0, oddities=20, seed=0, playable=False):
-    rng = np.random.default_rng(seed)
+def compose(rng, days, cameras, per_hour, oddities):
     script, planted = list(routine(rng, cameras, days, per_hour)), []
     for at in range(oddities):
         kind, camera = ODDITIES[at % len(ODDITIES)], str(rng.choice(cameras))
         script += (actors := oddity(rng, kind, camera, int(rng.integers(days))))
         times_s = [point[0] for actor in actors for point in actor.route]
         planted.append(Planted(kind, camera, min(times_s), max(times_s)))
+    return script, planted
+
+
+def prepare(folder, cameras):
     folder.mkdir(parents=True)
     sections = (f"[cameras.{json.dumps(camera)}]\n{ZONE}\n" for camera in cameras)
     (folder / "longtake.toml").write_text("".join(sections))
-    file_of = _player(folder / "footage") if playable else None
+
+
+def build(folder, days=30, cameras=CAMERAS, per_hour=3.0, oddities=20, seed=0, playable=False):
+    script, planted = compose(np.random.default_rng(seed), days, cameras, per_hour, oddities)
+    prepare(folder, cameras)
+    file_of = player(folder / "footage") if playable else None
     return index(folder, script, range(0, days * DAY_S, HOUR_S), cameras, HOUR_S, file_of), planted
 
 

@@ -1,13 +1,15 @@
 """A memory's folder: where its pieces lie, its format version, and its locks."""
 
 import json
+import logging
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from memory_schema.errors import LongtakeError, UsageError
 from memory_schema.record import Record, write_whole
@@ -16,6 +18,9 @@ from memory_schema.settings import Settings, load_settings
 FORMAT_VERSION = 1
 MANIFEST = "longtake-memory.json"
 _ROOM_BYTES = 32 << 20
+_PATIENCE_S = 10
+
+log = logging.getLogger("longtake")
 
 
 class MemoryFolder:
@@ -81,9 +86,34 @@ class MemoryFolder:
                 "the command again. Nothing is lost."
             )
 
-    def store_lock(self) -> FileLock:
+    @contextmanager
+    def store_lock(self) -> Iterator[None]:
         """Held while the stores are open. Neither embedded store tolerates a second process."""
-        return FileLock(self.path / "stores.lock")
+        lock = FileLock(self.path / "stores.lock", thread_local=False, poll_interval=0.01)
+        # Whoever waits holds this, which tells a reader that merely lingers to let go.
+        with self._queue_lock():
+            try:
+                lock.acquire(_PATIENCE_S)
+            except Timeout:
+                log.info("Another process is using the stores of %s; waiting for it.", self.path)
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _queue_lock(self) -> FileLock:
+        return FileLock(self.path / "queue.lock", poll_interval=0.01)
+
+    def are_stores_wanted(self) -> bool:
+        # The lock would make the folder of a memory that has been deleted again.
+        if not self.exists():
+            return True
+        try:
+            with self._queue_lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
 
     def writer_lock(self) -> FileLock:
         """Held for the whole of a run that may publish."""

@@ -13,7 +13,7 @@ from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
 from memory_schema.ledger.versions import Version
 from memory_schema.settings import Settings
-from memory_schema.stores import Stores, open_stores
+from memory_schema.stores import Stores, lingering, open_stores
 from memory_schema.stores.graph import Row
 from memory_schema.stores.vectors import Hit
 
@@ -34,8 +34,10 @@ class Snapshot:
     def reading(self) -> Iterator[Stores]:
         """Keep the stores open over several reads."""
         if self._held is None:
+            large = sum(self.version.counts.values()) >= lingering.LARGE_FACTS
+            opening = lingering.borrow_stores if large else open_stores
             self._held = self._closing.enter_context(
-                open_stores(self.folder, self.ledger, self.settings)
+                opening(self.folder, self.ledger, self.settings)
             )
         self._depth += 1
         try:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
+from statistics import fmean
 
 from memory_schema.intervals import SEAM_S
 from memory_schema.observations import Observed, Signals
@@ -72,15 +73,12 @@ def _join(shares: dict[Share, Observed | None], length_s: float) -> Observed | N
     if max(map(abs, seams_s)) > SEAM_S or max(pictured_s, heard_s) < length_s - SEAM_S:
         return None
     alone = sound_alone(pictured_s, heard_s)
-    frames = sum(
-        r.frame_rate * (r.pictured_s - p.samples[0].at_s)
-        for r, p in zip(readings, pieces, strict=True)
-    )
+    lengths_s = [piece.reading.pictured_s - piece.samples[0].at_s for piece in pieces]
     reading = readings[0].model_copy(
         update={
             "duration_s": heard_s if alone else pictured_s,
             "pictured_s": pictured_s,
-            "frame_rate": frames / (pictured_s - pieces[0].samples[0].at_s),
+            "frame_rate": fmean([each.frame_rate for each in readings], lengths_s),
             "gaps": [*(gap for each in readings for gap in each.gaps), *alone],
             "cues": sound.reading.cues,
             "signals": Signals(

@@ -13,7 +13,6 @@ from memory_schema.settings import OFF
 from memory_schema.vectors import pack
 from ray_jobs import colours
 from ray_jobs.models.roles import Models
-from ray_jobs.scaling import scaled
 from ray_jobs.tracklets import Growing
 
 _PERSON_SCORE = 0.7
@@ -135,7 +134,9 @@ class Watcher:
         size = np.array(chosen[0].shape[1::-1] * 2)
         views = [
             np.stack([_square(rgb, box, side) for rgb in chosen]),
-            np.stack([scaled(rgb, (side, side)) for rgb in chosen]),
+            np.stack(
+                [cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA) for rgb in chosen]
+            ),
         ]
         scores = model.score(views)
         if all(each.log_odds < 0 for each in scores if each.label != "talking"):
@@ -203,7 +204,10 @@ def _stir(before: np.ndarray, after: np.ndarray, box_px: np.ndarray) -> float:
     """Return how much the upper body changed, other than by moving along."""
     box = box_px / (after.shape[1::-1] * 2)
     earlier, later = (
-        scaled(colours.crop(rgb, box, (0.5, 0.15)), (32, 40))[..., 1] for rgb in (before, after)
+        cv2.resize(
+            colours.crop(rgb, box, (0.5, 0.15))[..., 1], (32, 40), interpolation=cv2.INTER_AREA
+        )
+        for rgb in (before, after)
     )
     torso = later[5:24, 8:24]
     error = cv2.matchTemplate(earlier[:30], torso, cv2.TM_SQDIFF).min()

@@ -75,10 +75,20 @@ def walk(start_s, length_s=10, y=0.6, **details):
     return Actor(((start_s, 0.04, y), (start_s + length_s, 0.96, y)), **details)
 
 
-def index(path, script, starts_s, camera_names=("gate",), file_s=FILE_S, file_of=None, **flags):
+def index(
+    path,
+    script,
+    starts_s,
+    camera_names=("gate",),
+    file_s=FILE_S,
+    file_of=None,
+    scenes=list,
+    **flags,
+):
     """Add a file of each camera for each start, in seconds from midnight, and publish.
 
-    `script` holds actors and lines. `file_of` gives the path of a real file for an id.
+    `script` holds actors and lines. `file_of` gives the path of a real file for an id, and
+    `scenes` the keyframes of a file.
     """
     flags = {"sentences": "none"} | flags
     cast = defaultdict(list)
@@ -97,7 +107,7 @@ def index(path, script, starts_s, camera_names=("gate",), file_s=FILE_S, file_of
             # One part of the record for each hour, as the extractor never writes a longer one.
             for hour in sorted({start_s // 3600 for start_s in starts_s}):
                 own = [start_s for start_s in starts_s if start_s // 3600 == hour]
-                _add(workspace, camera, cast[camera, hour], own, file_s, file_of)
+                _add(workspace, camera, cast[camera, hour], own, file_s, file_of, scenes)
         release.build_layers(workspace)
         for stage in release.OUTPUTS:
             workspace.ledger.parts.mark_checked(stage)
@@ -105,7 +115,7 @@ def index(path, script, starts_s, camera_names=("gate",), file_s=FILE_S, file_of
     return Memory(path, **flags)
 
 
-def _add(workspace, camera, script, starts_s, file_s, file_of):
+def _add(workspace, camera, script, starts_s, file_s, file_of, scenes):
     sources, observed = [], []
     for start_s in starts_s:
         id = f"{camera}-{start_s}"
@@ -116,14 +126,14 @@ def _add(workspace, camera, script, starts_s, file_s, file_of):
             Source(id=id, path=entry.path, size=entry.size, claim=claim, duration_s=file_s)
         )
         workspace.ledger.files.put(entry, id)
-        observed.append(_observed(id, script, start_s, file_s))
+        observed.append(_observed(id, script, start_s, file_s, scenes()))
     with workspace.ledger.transaction():
         Devices(workspace).register(sources)
     placed = {source.id: workspace.ledger.recordings.get(source.id) for source in sources}
     extraction.keep(workspace, Done(observed, [], LABELS), placed, "script")
 
 
-def _observed(id, script, start_s, file_s):
+def _observed(id, script, start_s, file_s, scenes=()):
     size = {"width_px": 640, "height_px": 480, "frame_rate": 1 / _STEP_S}
     actors = (each for each in script if isinstance(each, Actor))
     tracklets = [tracklet for actor in actors if (tracklet := actor.tracklet(start_s, file_s))]
@@ -141,7 +151,7 @@ def _observed(id, script, start_s, file_s):
         ),
         samples=[Sample(at_s=s, reason="motion", checksum=0) for s in sorted(times_s - {file_s})],
         tracklets=tracklets,
-        scenes=[],
+        scenes=scenes,
         glances=[],
         clips=[],
         speech=[

@@ -58,7 +58,7 @@ class Stores:
     def __init__(
         self, folder: MemoryFolder, ledger: Ledger, settings: Settings, stack: ExitStack
     ) -> None:
-        self._folder, self._ledger, self._settings, self._stack = folder, ledger, settings, stack
+        self._folder, self.ledger, self._settings, self._stack = folder, ledger, settings, stack
         self._memory_id: str = folder.manifest()["id"]
 
     @cached_property
@@ -106,8 +106,8 @@ class Stores:
     def discard(self) -> None:
         """Have both stores emptied and filled anew when they are next opened."""
         for kind in ("graph", "vectors"):
-            if self._ledger.notes.get(self._note(kind)):
-                self._ledger.notes.put(self._note(kind), "")
+            if self.ledger.notes.get(self._note(kind)):
+                self.ledger.notes.put(self._note(kind), "")
 
     def _note(self, kind: str) -> str:
         return f"{FILLED}{kind} {getattr(self._settings, kind)}"
@@ -115,14 +115,14 @@ class Stores:
     @contextmanager
     def _renewing(self, kind: str) -> Iterator[bool]:
         """Say whether the store must be emptied, and note it once that has been done."""
-        wanted = edition(self._ledger)
-        outdated = self._ledger.notes.get(self._note(kind)) != wanted
+        wanted = edition(self.ledger)
+        outdated = self.ledger.notes.get(self._note(kind)) != wanted
         yield outdated
         if outdated:
-            self._ledger.notes.put(self._note(kind), wanted)
+            self.ledger.notes.put(self._note(kind), wanted)
 
     def _deltas(self, after: int) -> Iterator[Delta]:
-        for version in self._ledger.versions.between(after):
+        for version in self.ledger.versions.between(after):
             yield self._folder.record.get(STAGE, version.delta, Delta)
 
     def _fill(self, store: GraphStore) -> None:
@@ -137,7 +137,7 @@ class Stores:
             store.fill(batch, ends)
 
     def _level(self, store: StoreT) -> StoreT:
-        head = self._ledger.versions.head()
+        head = self.ledger.versions.head()
         whole, begun = store.progress()
         held = min(whole, head.version if head else 0)
         if begun > held:

@@ -65,6 +65,9 @@ class Decoding:
         ):
             if packet.stream is self._video:
                 yield from self._hold(packet)
+                if self.clock and window and not packet.size and packet.pts is not None:
+                    # Where the frame rate varies, the last frame's length was only a guess.
+                    self.end_s = min(self.end_s, self.clock.time_s(packet.pts))
                 continue
             if listener := self._listeners.get(packet.stream_index):
                 listener.hear(packet)

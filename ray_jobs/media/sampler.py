@@ -88,7 +88,7 @@ class Sampler:
         return reason
 
     def changes(self) -> tuple[np.ndarray, float]:
-        """Return boxes around what changed in the frame last judged, and its share of the pixels."""
+        """Return boxes around what changed in the last frame judged, and its share of pixels."""
         _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(self._drift, _JOIN))
         # A lone pixel is noise.
         boxes = stats[1:][stats[1:, 4] > 2 * _JOIN.size, :4].astype(float)

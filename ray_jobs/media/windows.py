@@ -15,7 +15,7 @@ _SEEKABLE = ("mov", "matroska")
 
 
 def packets_in(container: InputContainer, video: Any, window: Interval) -> Iterator[av.Packet]:
-    """Yield from the first keyframe in the window up to the first after it, and an empty packet."""
+    """Yield from the first keyframe in the window up to the first after it, which comes empty."""
     if not video or not container.format.name.startswith(_SEEKABLE) or container.start_time is None:
         raise Unreadable("it cannot be read in pieces")
     clock = MediaClock(container, video)
@@ -28,7 +28,7 @@ def packets_in(container: InputContainer, video: Any, window: Interval) -> Itera
         if packet.is_keyframe and packet.pts is not None:
             if packet.pts >= last:
                 ending = av.Packet()
-                ending.stream = video
+                ending.stream, ending.pts = video, packet.pts
                 yield ending
                 return
             begun |= packet.pts >= first

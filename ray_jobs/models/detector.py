@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 
 from memory_schema.boxes import iou
@@ -12,7 +13,6 @@ from memory_schema.settings import Perception
 from ray_jobs.models.cache import compiled
 from ray_jobs.models.runtimes import CompiledRuntime, Runtime, TorchRuntime
 from ray_jobs.models.weights import fetch
-from ray_jobs.scaling import scaled
 
 _STRIDE_PX = 32
 _MAX_CANDIDATES = 1000
@@ -45,7 +45,9 @@ class Detector:
         if not pictures:
             return []
         size = self._input_size(pictures[0].shape[1], pictures[0].shape[0], share)
-        inputs = [scaled(picture, size) for picture in pictures]
+        shrinking = size[0] * 1.5 < pictures[0].shape[1]
+        method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+        inputs = [cv2.resize(picture, size, interpolation=method) for picture in pictures]
         return [self._read(*outputs) for outputs in self._runtime(inputs)]
 
     def _input_size(self, width: int, height: int, share: float) -> tuple[int, int]:

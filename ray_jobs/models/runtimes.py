@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache, partial
+from os.path import getmtime
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Protocol
@@ -16,7 +17,8 @@ from memory_schema.errors import LongtakeError
 from memory_schema.ids import content_id
 from memory_schema.record import write_whole
 
-_KEPT_SHAPES = 6
+# How many shapes of one model stay compiled in memory, and on disk.
+_KEPT_SHAPES, _SAVED_SHAPES = 4, 12
 
 
 class Runtime(Protocol):
@@ -88,6 +90,9 @@ class _Compiled:
                 # The cache may be read-only, as in a container's image.
                 with suppress(OSError):
                     write_whole(kept, compiled.export_model().getvalue())
+                    saved = sorted(path.parent.glob(f"{path.stem}-*"), key=getmtime)
+                    for old in saved[:-_SAVED_SHAPES]:
+                        old.unlink()
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(threads):
             self._idle.put(compiled.create_infer_request())

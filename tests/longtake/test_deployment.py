@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 import signal
 import subprocess
@@ -18,6 +17,8 @@ import pytest
 import yaml
 
 from infra.neo4j.launch import free_port
+from infra.ray.launch import ray_cluster
+from tests import clips
 from tests.command import ask_json
 
 ROOT = Path(__file__).parents[2]
@@ -59,36 +60,29 @@ def test_a_local_ray_gives_the_inline_runs_record_byte_for_byte(demo, tmp_path):
     assert observations(tmp_path) == observations(demo[0]) != []
 
 
-def test_a_cluster_gives_it_too_even_when_a_worker_is_killed(demo, tmp_path):
-    port = free_port()
-    env = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(16),
-    }
-    start = [BIN / "ray", "start", "--head", "--block", f"--port={port}", "--num-cpus=2"]
-    start += [
-        "--include-dashboard=false",
-        "--disable-usage-stats",
-        "--object-store-memory=200000000",
-    ]
-    index = [BIN / "longtake", "index", demo[0] / "staged", "--tz", "UTC", "--memory", tmp_path]
-    with serving(*start, env=env) as head:
+def test_a_cluster_shares_a_long_file_and_gives_that_record_though_a_node_dies(demo, tmp_path):
+    door = list(clips.frames_of(next((demo[0] / "staged").glob("door*")), 0, 10))
+    # One passage lies across the first seam, and one in the last piece.
+    starts_s = (295, 800)
+    shown = {float(at_s): door[0] for at_s in range(0, 900, 2)}
+    shown |= {start_s + at / 10: rgb for start_s in starts_s for at, rgb in enumerate(door)}
+    times_s, pictures = zip(*sorted(shown.items()), strict=True)
+    path = clips.write(tmp_path / "door.mp4", pictures, times_s=times_s)
+    alone, shared = tmp_path / "alone", tmp_path / "shared"
+    ask_json(alone, "index", path)
+    people = ask_json(alone, "entities", "--label", "person")
+    stays_s = [(s["start_s"], s["end_s"]) for each in people for s in each["sightings"]]
+    assert stays_s == [pytest.approx((at_s + 2, at_s + 8), abs=1.5) for at_s in starts_s]
 
-        def named(prefix):
-            family = psutil.Process(head.pid).children(recursive=True)
-            with suppress(psutil.Error):
-                return [
-                    p
-                    for p in family
-                    if " ".join(p.cmdline()).startswith(prefix) or p.name() == prefix
-                ]
-
-        eventually(lambda: named("raylet"))
-        run = subprocess.Popen([*index, "--ray-address", f"127.0.0.1:{port}"], env=os.environ | env)
-        eventually(lambda: named("ray::Extractor.extract"))[0].kill()
-        assert run.wait(300) == 0
-    assert observations(tmp_path) == observations(demo[0])
+    with ray_cluster(2) as cluster:
+        index = [BIN / "longtake", "index", path, "--memory", shared]
+        with subprocess.Popen(index, env=os.environ | cluster.env) as run:
+            busy = eventually(
+                lambda: [n for n in cluster.workers if n.running("ray::Extractor.ext")]
+            )
+            busy[0].kill()
+            assert run.wait(300) == 0
+    assert observations(shared) == observations(alone)
 
 
 def test_the_dagster_ui_shows_the_command_lines_runs_and_launches_its_own(demo, tmp_path):
@@ -182,3 +176,14 @@ def test_the_compose_file_has_no_default_password_and_no_port_beyond_loopback():
         for name, value in service["environment"].items():
             if name.endswith(("AUTH", "PASSWORD", "KEY", "TOKEN")):
                 assert ":?" in value
+
+
+def test_every_kuberay_node_has_the_archive_and_the_token_and_only_the_head_the_memory():
+    spec = yaml.safe_load((ROOT / "infra/ray/kuberay.yaml").read_text())["spec"]
+    for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"]):
+        pod = group["template"]["spec"]
+        [node] = pod["containers"]
+        mounts = {each["name"] for each in node["volumeMounts"]}
+        assert mounts == {each["name"] for each in pod["volumes"]} >= {"archive"}
+        assert ("memory" in mounts) == (group is spec["headGroupSpec"])
+        assert any(e["name"] == "RAY_AUTH_TOKEN" and "valueFrom" in e for e in node["env"])
