@@ -1,14 +1,14 @@
 """One pinned version of a memory, as readers see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from memory_schema.errors import UsageError
-from memory_schema.facts import Camera, Fact
+from memory_schema.facts import Camera, Entity, Fact
 from memory_schema.folder import MemoryFolder
 from memory_schema.ledger import Ledger
 from memory_schema.ledger.versions import Version
@@ -18,6 +18,11 @@ from memory_schema.stores.graph import Row
 from memory_schema.stores.vectors import Hit
 
 FactT = TypeVar("FactT", bound=Fact)
+ValueT = TypeVar("ValueT")
+
+
+def _fields(node: type[Fact]) -> str:
+    return ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
 
 
 class Snapshot:
@@ -73,11 +78,43 @@ class Snapshot:
         self, node: type[FactT], where: str, order: str, limit: int | None, values: Row
     ) -> list[FactT]:
         """`order` is Cypher over the fields, such as "to_s DESC"."""
-        fields = ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
         keys = ", ".join(filter(None, [order or "from_s" * ("from_s" in node.model_fields), "id"]))
         most = "" if limit is None else f" LIMIT {limit:d}"
-        rows = self.select(node, where, f"{fields} ORDER BY {keys}{most}", **values)
+        rows = self.select(node, where, f"{_fields(node)} ORDER BY {keys}{most}", **values)
         return [node.model_validate(row) for row in rows]
+
+    @property
+    def is_newest(self) -> bool:
+        """Ask with the stores held: nothing is published meanwhile."""
+        return self.ledger.versions.newest() == self.version.version
+
+    def get(self, node: type[FactT], ids: Iterable[str], field: str = "id") -> list[FactT]:
+        """Find the facts that have one of these ids or, in `field`, an edge to one of them.
+
+        The ledger indexes the newest version by id, where the graph would scan a whole table.
+        """
+        ids, live = sorted(set(ids)), self.ledger.live
+        if not ids:
+            return []
+        with self.reading() as stores:
+            if not self.is_newest:
+                return self.find(node, f"n.{field} IN $ids", ids=ids)
+            if field != "id":
+                edge = next(edge for edge, (own, _) in node.edges.items() if own == field)
+                ids = [link[0] for id in ids for link in live.links_to(id) if link[1] == edge]
+            keys = [row.key for row in map(live.get, ids) if row]
+            match = f"UNWIND $keys AS k MATCH (n:{node.__name__} {{key: k, memory: $memory}})"
+            rows = stores.graph.query(f"{match} RETURN {_fields(node)}", keys=keys) if keys else []
+        rows.sort(key=lambda row: (row.get("from_s", 0), row["id"]))
+        return [node.model_validate(row) for row in rows]
+
+    def recalled(self, name: str, work_out: Callable[[], ValueT]) -> ValueT:
+        """Work something out of this version once for as long as the stores stay open."""
+        with self.reading() as stores:
+            version, value = stores.recalled.get(name, (0, None))
+            if version != self.version.version:
+                stores.recalled[name] = self.version.version, (value := work_out())
+            return cast(ValueT, value)
 
     def nearest(
         self, space: str, vector: np.ndarray, limit: int, **one_of: Sequence[str]
@@ -88,6 +125,10 @@ class Snapshot:
     @cached_property
     def cameras(self) -> list[Camera]:
         return sorted(self.find(Camera), key=lambda camera: camera.name)
+
+    @property
+    def named(self) -> list[Entity]:
+        return self.recalled("named", lambda: self.find(Entity, "n.name <> ''"))
 
     def cameras_named(self, name: str) -> list[Camera]:
         """Return those that have this name or, failing that, this alias. There is at least one."""

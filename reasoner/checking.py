@@ -45,11 +45,7 @@ def look_up(snapshot: Snapshot, ids: Sequence[str]) -> dict[str, Fact]:
     for id in dict.fromkeys(ids):
         by_kind.setdefault(_CITABLE.get(id.partition("-")[0], Recording), []).append(id)
     with snapshot.reading():
-        return {
-            fact.id: fact
-            for kind, own in by_kind.items()
-            for fact in snapshot.find(kind, "n.id IN $ids", ids=own)
-        }
+        return {fact.id: fact for kind, own in by_kind.items() for fact in snapshot.get(kind, own)}
 
 
 def _moments(snapshot: Snapshot, fact: Fact) -> list[Timed]:

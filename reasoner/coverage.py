@@ -22,6 +22,9 @@ class Covered:
 
     @cached_property
     def _published(self) -> dict[tuple[str, str], States]:
+        return self._snapshot.recalled("coverage", self._read)
+
+    def _read(self) -> dict[tuple[str, str], States]:
         found: dict[tuple[str, str], States] = defaultdict(lambda: defaultdict(list))
         fields = ", ".join(
             f"n.{f} AS {f}" for f in ("camera", "timeline", "state", "from_s", "to_s")

@@ -47,6 +47,10 @@ class Versions:
         self._db = db
         self._opened_after = Notes(db).get(REWRITTEN_IN, 0)
 
+    def newest(self) -> int:
+        """Return the number of the head, without the cost of reading it."""
+        return int(self._db.execute("SELECT max(version) FROM versions").fetchone()[0] or 0)
+
     def head(self) -> Version | None:
         return self._newest("1")
 

@@ -60,6 +60,8 @@ class Stores:
     ) -> None:
         self._folder, self.ledger, self._settings, self._stack = folder, ledger, settings, stack
         self._memory_id: str = folder.manifest()["id"]
+        # What readers have worked out, by name, with the version that it is true of.
+        self.recalled: dict[str, tuple[int, object]] = {}
 
     @cached_property
     def graph(self) -> GraphStore:

@@ -58,7 +58,7 @@ class TextEmbedder:
     def __init__(self, model: str) -> None:
         self._folder = compiled("embedder", model)
         self._facts = json.loads((self._folder / "facts.json").read_text())
-        self._runtime = CompiledRuntime(self._folder / "text.xml", 2)
+        self._runtime = CompiledRuntime(self._folder / "text.xml", 2, keep=True)
 
     @cached_property
     def _tokenizer(self) -> Any:

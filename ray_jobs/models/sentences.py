@@ -23,7 +23,7 @@ class SentenceEmbedder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_LENGTHS[-1])
-        self._runtime = CompiledRuntime(folder / "sentences.xml", 2)
+        self._runtime = CompiledRuntime(folder / "sentences.xml", 2, keep=True)
 
     def embed(self, texts: Sequence[str]) -> list[np.ndarray]:
         rows = [

@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from memory_schema.durations import spoken_duration
-from memory_schema.facts import Entity, Event, Sighting
+from memory_schema.facts import Event, Sighting
 from memory_schema.wording import sentence, with_article
 from reasoner.answers.saying import claim, subject_of
 from reasoner.citing import say_when
 from reasoner.language.plans import Clause, Plan
-from reasoner.looks.fitting import MOST_TRACKS
 from reasoner.planning.findings import Findings, Found, Stuck
 from reasoner.planning.period import Period
 from reasoner.planning.solving import Solver
@@ -18,6 +17,7 @@ from reasoner.planning.verdicts import Verdict
 from reasoner.results import Span, Value
 
 MAX_EVIDENCE = 200
+PARTIAL = "only the likeliest tracks were compared; name a camera or a day"
 # A departure is cited from this long before it, so that the frame still shows who leaves.
 _LAST_LOOK_S = 0.5
 _CLOSEST = 5
@@ -38,7 +38,7 @@ class Case:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {each.id: each.name for each in self.snapshot.find(Entity, "n.name <> ''")}
+        return {each.id: each.name for each in self.snapshot.named}
 
     def name(self, found: Found) -> str:
         if found.stay:
@@ -82,7 +82,7 @@ class Case:
         return [span for span in spans if span]
 
     def stays_of(self, entities: Sequence[str]) -> list[Sighting]:
-        return self.snapshot.find(Sighting, "n.entity IN $ids", ids=list(entities) or [""])
+        return self.snapshot.get(Sighting, entities, "entity")
 
     def answered(
         self,
@@ -118,8 +118,7 @@ class Case:
         if findings.possible:
             return self.unsure(f"it is not clear whether {self.claim}", findings.found)
         if self.solver.looks.is_partial:
-            why = f"only the {MOST_TRACKS} likeliest tracks were compared; name a camera or a day"
-            return self.unsure(why, findings.found)
+            return self.unsure(PARTIAL, findings.found)
         if findings.blind:
             seen = "no more signs" if findings.found else "no sign"
             why = f"I found {seen} that {self.claim}, but {findings.blind}"

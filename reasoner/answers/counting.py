@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memory_schema.facts import WALL, PossiblySame, Sighting
+from memory_schema.facts import WALL, PossiblySame
 from memory_schema.wording import counted
-from reasoner.answers.case import MAX_EVIDENCE, Case
+from reasoner.answers.case import MAX_EVIDENCE, PARTIAL, Case
 from reasoner.answers.saying import claim
+from reasoner.answers.totals import MOST_READ, most_crowded, totals
 from reasoner.citing import say_when
 from reasoner.language import acts
 from reasoner.language.lexicon import PERSON
@@ -16,12 +17,9 @@ from reasoner.language.plans import Clause, Thing
 from reasoner.planning.conditions import cameras_of
 from reasoner.planning.findings import Findings, Found, crowds, distinct, entities, fewest
 from reasoner.planning.ordering import each_once
-from reasoner.planning.sources import Sources
 from reasoner.planning.verdicts import Verdict
 from reasoner.results import Span
 
-# Beyond this many stays the store counts, and only the first are read.
-_MOST_READ = 1000
 # Arrivals this close are together.
 _TOGETHER_S = 2.0
 # A shorter lull is a lapse of the tracker.
@@ -45,23 +43,26 @@ def count(case: Case) -> Verdict:
     clause, subject = case.clause, case.clause.subject or Thing("people", PERSON, plural=True)
     if clause.extreme == "fewest":
         return _fewest_at_once(case)
-    findings = case.solve(limit=_MOST_READ)
+    is_peak = clause.at_once or clause.extreme == "most"
+    findings = most_crowded(case) if is_peak else case.solve(limit=MOST_READ)
     if not subject.noun or (findings.ground == "pictures" and findings.found):
         return case.unsure(f"I can search for “{subject.words}”, but not count it", findings.found)
     if not findings.sure:
         return case.nothing(findings, 0)
+    if case.solver.looks.is_partial:
+        return case.unsure(PARTIAL, findings.found)
     (number, basis), most = tally(findings.sure, clause), tally(findings.found, clause)[0]
     if most != number:
         why = f"{number} clearly match, and {most - number} more may"
         return replace(case.unsure(why, findings.found), range=(number, most))
-    if case.solver.looks.is_partial and (doubt := case.doubt(findings)):
-        return doubt
     if case.plan.asks_object:
         number = len({id for each in findings.sure for id in each.others})
         return case.answered(f"{number}: {case.claim}", number, findings, findings.sure)
     if not (clause.each_time or clause.act is acts.EMPTY or all(each.entity for each in basis)):
         return case.unsure("those who took part could not be told apart", basis)
-    number = _in_store(case, subject, findings) if findings.more else number
+    if findings.more:
+        total = totals(case, findings.period)
+        number = total.occasions if clause.each_time else total.things
     least, evidence, things = number, None, counted(number, subject.noun.singular)
     if clause.at_once or clause.extreme:
         evidence = _crowd_spans(case, basis)
@@ -101,25 +102,6 @@ def _crossing(findings: Findings) -> int:
     )
 
 
-def _in_store(case: Case, subject: Thing, findings: Findings) -> int:
-    assert subject.noun
-    clause, snapshot, labels = case.clause, case.snapshot, subject.noun.labels
-    sources = Sources(snapshot, findings.period, labels, subject.entities or None)
-    where, values = sources.stays_where(clause.act)
-    where += " AND NOT n.lifeless"
-    totals = "count(*) AS stays, count(DISTINCT n.entity) AS things"
-    [row] = snapshot.select(Sighting, where, totals, **values)
-    if not clause.each_time or row["stays"] == row["things"]:
-        return int(row["things"])
-    # Only an entity with several stays can have been seen twice on one occasion.
-    most = f"n.entity AS id, count(*) AS own ORDER BY own DESC LIMIT {row['stays'] - row['things']}"
-    ids = {
-        each["id"] for each in snapshot.select(Sighting, where, most, **values) if each["own"] > 1
-    }
-    own = Sources(snapshot, findings.period, labels, ids).stays(clause.act)
-    return int(row["stays"]) - len(own) + len(each_once(own, clause))
-
-
 def _crowd_spans(case: Case, crowd: list[Found]) -> list[Span]:
     start_s, end_s = max(each.at_s for each in crowd), min(each.until_s for each in crowd)
     return [case.during(each, start_s, max(start_s, end_s)) for each in crowd[:MAX_EVIDENCE]]
@@ -154,7 +136,7 @@ def busiest(case: Case) -> Verdict:
     clause, unit = case.clause, case.plan.aspect
     if clause.extreme == "fewest" and unit not in ("day", "hour"):
         return _fewest_at_once(case)
-    findings = case.solve()
+    findings = case.solve() if unit in ("day", "hour") else most_crowded(case)
     if not findings.sure:
         return case.nothing(findings, None)
     if unit not in ("day", "hour"):
@@ -194,12 +176,12 @@ def cameras(case: Case) -> Verdict:
     if set(cameras_of(findings.possible)) - set(names):
         return case.unsure(f"{', '.join(names[:20])} did, and others may have", findings.found)
     if case.clause.extreme in ("most", "fewest"):
-        totals = {
+        counts = {
             camera.name: tally([f for f in sure if f.fact.camera == camera.name], clause)[0]
             for camera in findings.period.cameras
         }
-        best = (max if case.clause.extreme == "most" else min)(totals.values())
-        names = [name for name, total in totals.items() if total == best]
+        best = (max if case.clause.extreme == "most" else min)(counts.values())
+        names = [name for name, total in counts.items() if total == best]
         basis = [each for each in sure if each.fact.camera in names]
         text = f"{' and '.join(names[:20])}, with {best}"
         return case.answered(text, names if names[1:] else names[0], findings, basis, kind="count")

@@ -34,7 +34,7 @@ def why(case: Case) -> Verdict:
     ]
     where = "n.predicate IN ['causes', 'enables'] AND n.target IN $ids"
     edges = case.snapshot.find(Relation, where, ids=[mark.fact.id, *same])
-    causes = case.snapshot.find(Event, "n.id IN $ids", ids=[e.source for e in edges] or [""])
+    causes = case.snapshot.get(Event, [e.source for e in edges])
     if causes and len({each.fact.id for each in chosen}) == 1:
         cause, edge = of_event(causes[0]), next(e for e in edges if e.source == causes[0].id)
         findings.orders.append((edge.source, edge.target))
@@ -72,7 +72,7 @@ def unusual(case: Case) -> Verdict:
     spans = [span for c, span in period.watched if c.timeline == WALL and period.when.phrase]
     window = (min(a for a, _ in spans), max(b for _, b in spans)) if spans else None
     ranked = anomalies(case.snapshot, MAX_EVIDENCE, window, [c.name for c in period.cameras])
-    events = case.snapshot.find(Event, "n.id IN $ids", ids=[a.id for a in ranked.anomalies] or [""])
+    events = case.snapshot.get(Event, [a.id for a in ranked.anomalies])
     within = {e.id: of_event(e) for e in events if period.holds(e, e.from_s, e.to_s)}
     if odd := [each for each in ranked.anomalies if each.id in within]:
         lines = [f"{say_when(a)}: {a.description} ({a.reasons[0]})." for a in odd[:TOLD]]

@@ -9,6 +9,7 @@ from memory_schema.wording import counted
 from reasoner.answers.case import MAX_EVIDENCE, Case
 from reasoner.answers.counting import busiest
 from reasoner.answers.saying import claim, more_of
+from reasoner.answers.totals import MOST_READ, totals
 from reasoner.citing import say_when
 from reasoner.language import acts
 from reasoner.language.lexicon import PERSON
@@ -79,7 +80,7 @@ def how_long(case: Case) -> Verdict:
     if clause.is_bare and not case.plan.average:
         return _length_of_footage(case)
     is_picked = clause.rank is not None or bool(clause.extreme)
-    findings = case.solve(limit=MAX_EVIDENCE if is_picked else None)
+    findings = case.solve(limit=MAX_EVIDENCE if is_picked else MOST_READ * case.plan.average)
     if not findings.sure:
         return case.nothing(findings, None)
     if findings.possible and not subject.is_one:
@@ -90,6 +91,10 @@ def how_long(case: Case) -> Verdict:
     occasions = counted(len(chosen), clause.act.occasion)
     if case.plan.average:
         seconds = sum(map(length_s, chosen)) / len(chosen)
+        if findings.more:
+            total = totals(case, findings.period)
+            seconds = total.seconds / total.occasions
+            occasions = counted(total.occasions, clause.act.occasion)
         text = f"{spoken_duration(seconds)} on average, over {occasions}"
         return case.answered(text, round(seconds, 1), findings, chosen)
     is_each = is_picked or clause.definite or subject.is_one or subject.plural

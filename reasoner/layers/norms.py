@@ -118,7 +118,7 @@ def habits(snapshot: Snapshot, camera: str | None = None) -> list[Habit]:
     chosen = sorted({c.name for c in snapshot.cameras_named(camera)}) if camera else norms.cameras
     found = [habit for each in chosen for habit in _habits(norms, each)]
     ids = sorted({id for h in found if h.kind == "company" for id in (h.subject, h.object)})
-    names = {e.id: e.name or e.description for e in snapshot.find(Entity, "n.id IN $ids", ids=ids)}
+    names = {e.id: e.name or e.description for e in snapshot.get(Entity, ids)}
     return [
         h.model_copy(update={"text": f"{names.get(h.subject)} is seen with {names.get(h.object)}"})
         if h.kind == "company"

@@ -98,6 +98,6 @@ def _fetch(snapshot: Snapshot, ids: list[str]) -> dict[str, Node]:
     found: dict[str, Node] = {}
     for prefix, kind in _KINDS.items():
         if own := [id for id in ids if id.startswith(prefix)]:
-            nodes: list[Any] = snapshot.find(kind, "n.id IN $ids", ids=own)
+            nodes: list[Any] = snapshot.get(kind, own)
             found |= {node.id: node for node in nodes}
     return found

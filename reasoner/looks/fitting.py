@@ -54,6 +54,19 @@ class Looks:
         # Whether some tracks were too far from the description to be tested.
         self.is_partial = False
 
+    def nearest(
+        self, noun: Noun, traits: Sequence[Trait], limit: int, **one_of: Sequence[str]
+    ) -> list[str]:
+        """Return the tracks whose vectors are nearest to the description."""
+        text, snapshot = caption(noun, traits), self._context.snapshot
+        return [
+            hit.subject
+            for words in self.spaces
+            for hit in snapshot.nearest(
+                words.space, words.embed([text])[0], limit, kind=["track"], **one_of
+            )
+        ]
+
     def vectors(
         self, stays: Sequence[Sighting], like: str = ""
     ) -> list[tuple[Wordings, dict[str, np.ndarray]]]:

@@ -6,7 +6,7 @@ from memory_schema.facts import Sighting
 from reasoner.language.plans import Thing
 from reasoner.language.questions import read_description
 from reasoner.looks.encoding import POSSIBLE, SURE
-from reasoner.looks.fitting import Looks, caption
+from reasoner.looks.fitting import Looks
 from reasoner.looks.pictures import nearest_pictures
 from reasoner.planning.vocabulary import vocabulary
 from reasoner.tools.context import Context, Photo
@@ -42,19 +42,10 @@ def _tracks(
     if not thing.traits:
         stays = snapshot.some(Sighting, where, "confidence DESC", limit, values)
         return {stay.track: stay.confidence for stay in stays}
-    near = [
-        hit.subject
-        for words in looks.spaces
-        for hit in snapshot.nearest(
-            words.space,
-            words.embed([caption(thing.noun, thing.traits)])[0],
-            _SPARE * limit,
-            kind=["track"],
-            label=thing.noun.labels,
-            **one_of,
-        )
-    ]
-    stays = snapshot.find(Sighting, "n.track IN $ids", ids=near or [""])
+    near = looks.nearest(
+        thing.noun, thing.traits, _SPARE * limit, label=thing.noun.labels, **one_of
+    )
+    stays = snapshot.get(Sighting, near, "track")
     fits = looks.fit(stays, thing.noun, thing.traits)
     # Among those that fit, the closer ranks higher.
     best = max((fit.closeness for fit in fits.values()), default=0.0)

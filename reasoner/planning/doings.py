@@ -9,6 +9,7 @@ from reasoner.language import acts
 from reasoner.language.lexicon import GROUNDS, PERSON, SMALL, Noun
 from reasoner.language.plans import Clause, Thing, Trait
 from reasoner.looks.encoding import POSSIBLE, SURE
+from reasoner.looks.fitting import MOST_TRACKS
 from reasoner.planning import conditions, scenes
 from reasoner.planning.findings import EVEN, Findings, Found, Stuck, entities, in_order, scores_of
 from reasoner.planning.period import Period
@@ -27,12 +28,13 @@ _CONFUSED = [
 _COMPANY_S = 3.0
 # Up to this many entities are judged on all their stays, and not only on those asked about.
 _FEW = 100
+_LIKELIEST = 300
 
 
 def _is_plain(clause: Clause, subject: Thing) -> bool:
-    """Say whether the store alone can find the clause's occasions."""
+    """Say whether the store alone can find the clause's occasions, looks apart."""
     narrowed = (
-        subject.traits, subject.clauses, subject.rank is not None, clause.or_acts, clause.object,
+        subject.clauses, subject.rank is not None, clause.or_acts, clause.object,
         clause.traits, clause.beside, clause.negated, clause.zone, clause.ground, clause.anchors,
         clause.lasting_s, clause.times, clause.views, clause.alone, clause.at_once,
         clause.throughout, clause.extreme in ("most", "fewest"), clause.act is acts.RETURN,
@@ -84,12 +86,11 @@ class Doings:
 
     def _occasions(self, limit: int | None) -> list[Found]:
         clause, sources = self._clause, self._sources
-        if limit and _is_plain(clause, self._subject) and self._period.is_exact:
-            by_time = "{at} DESC" if (clause.rank or 0) < 0 else "{at}"
-            order = {"longest": "from_s - to_s", "shortest": "to_s - from_s"}.get(clause.extreme)
-            limit += 4 * abs(clause.rank or 0)
-            found = sources.stays(clause.act, limit, order or by_time)
-            self._findings.more = len(found) == limit
+        is_plain = _is_plain(clause, self._subject) and self._period.is_exact
+        if limit and is_plain and not self._subject.traits:
+            return self._foremost(limit)
+        is_many = limit and is_plain and self._meant is None and self._solver.looks.spaces
+        if is_many and sources.count(clause.act) > MOST_TRACKS and (found := self._likeliest()):
             return found
         every = clause.act, *clause.or_acts
         if not self._noun.is_person and not all(map(is_of_stays, every)):
@@ -102,6 +103,33 @@ class Doings:
         found = in_order(each for act in every for each in sources.of(act))
         if clause.zone:
             return conditions.during(found, sources.triples("in_zone", [clause.zone]))
+        return found
+
+    def _foremost(self, limit: int) -> list[Found]:
+        clause = self._clause
+        by_time = "{at} DESC" if (clause.rank or 0) < 0 else "{at}"
+        order = {"longest": "from_s - to_s", "shortest": "to_s - from_s"}.get(clause.extreme)
+        limit += 4 * abs(clause.rank or 0)
+        found = self._sources.stays(clause.act, limit, order or by_time)
+        self._findings.more = len(found) == limit
+        return found
+
+    def _likeliest(self) -> list[Found]:
+        """Return those of very many stays that are worth comparing, or none if all must be."""
+        clause, sources, looks = self._clause, self._sources, self._solver.looks
+        noun, traits = self._noun, self._subject.traits
+        # With bounds, the nearest in time to some other happening is wanted.
+        if clause.rank is not None or clause.extreme or self._period.bounds:
+            found = self._foremost(_LIKELIEST)
+            sure = [each for each in self._fitted(found, noun, traits) if each.score >= SURE]
+            self._findings.more = len(entities(sure)) > abs(clause.rank or 0) + 1
+            return found if self._findings.more else []
+        among = {"label": list(noun.labels), "camera": [c.name for c in self._period.cameras]}
+        if self._period.when.phrase:
+            among = {"subject": sources.tracks(clause.act)}
+        found = sources.stays(clause.act, tracks=looks.nearest(noun, traits, _LIKELIEST, **among))
+        self._findings.more = bool(found)
+        looks.is_partial |= bool(found)
         return found
 
     def _second_opinion(self) -> list[Found]:
@@ -186,8 +214,7 @@ class Doings:
         stays = list({each.stay.id: each.stay for each in found if each.stay}.values())
         is_lasting = all(trait.kind in ("choice", "colour", "garment", "hint") for trait in traits)
         if is_lasting and 0 < len(stays) <= _FEW and len(self._snapshot.cameras) > 1:
-            values = {"ids": entities(found)}
-            others = self._snapshot.some(Sighting, "n.entity IN $ids", "", 5 * _FEW, values)
+            others = self._snapshot.get(Sighting, entities(found), "entity")[: 5 * _FEW]
             stays = list({stay.id: stay for stay in (*stays, *others)}.values())
         fits = self._solver.looks.fit(stays, noun, traits)
         said = "; ".join(trait.words for trait in traits)

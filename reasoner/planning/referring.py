@@ -43,10 +43,10 @@ def refer(solver: "Solver", thing: Thing, findings: Findings) -> dict[str, float
 def _described(solver: "Solver", bare: Thing, period: Period) -> Findings:
     """Look where and when the question asks, and only then further off."""
     wider, day = solver.around(period), period.when.only_day
-    own = solver.solve(Clause(bare, when=period.when), period.cameras)
+    own = solver.solve(Clause(bare, when=period.when), period.cameras, _ENOUGH)
     if not own.sure and (period.when.phrase or len(wider) > len(period.cameras)):
-        own = solver.solve(Clause(bare, when=day), wider)
-    return solver.solve(Clause(bare), wider) if day.day and not own.found else own
+        own = solver.solve(Clause(bare, when=day), wider, _ENOUGH)
+    return solver.solve(Clause(bare), wider, _ENOUGH) if day.day and not own.found else own
 
 
 def _picked(solver: "Solver", thing: Thing, bare: Thing, period: Period) -> Findings:

@@ -50,7 +50,7 @@ def sights(
         scores |= nearest_pictures(snapshot, words, text, _PICTURES, **one_of)
     best = sorted(scores, key=lambda id: -scores[id])
     ids = [id for at, id in enumerate(best) if at < _CLOSER_LOOKS or scores[id] >= POSSIBLE]
-    keyframes = snapshot.find(Keyframe, "n.id IN $ids", ids=ids) if ids else []
+    keyframes = snapshot.get(Keyframe, ids)
     if keyframes and max(scores.values()) < SURE:
         _weigh_captions(snapshot, keyframes, scores, text)
     if keyframes and max(scores.values()) < SURE and findings.blind and closely:

@@ -26,7 +26,7 @@ _OF_STAYS = {
     acts.STILL: ("NOT n.moved", "from_s", "to_s"),
 }
 # Beyond this many ids, reading the period and sifting it here is quicker than naming them.
-_MOST_IDS = 500
+_MOST_IDS, _MOST_LOOKED_UP = 500, 5000
 _MOST_NAMED = 16
 # A shorter hole between two stays is a lapse of the tracker.
 _EMPTY_S = 0.6
@@ -70,10 +70,30 @@ class Sources:
             values["entities"] = sorted(self._entities) or [""]
         return f"n.label IN $labels AND {condition} AND {during}", values
 
+    def of_entities(self, entities: Collection[str]) -> "Sources":
+        return Sources(self._snapshot, self.period, self._labels, entities)
+
+    def tracks(self, act: Act) -> list[str]:
+        where, values = self.stays_where(act)
+        rows = self._snapshot.select(Sighting, where, "collect(n.track) AS tracks", **values)
+        return list(rows[0]["tracks"] or [])
+
+    def count(self, act: Act) -> int:
+        where, values = self.stays_where(act)
+        return int(
+            self._snapshot.select(Sighting, where, "count(*) AS stays", **values)[0]["stays"]
+        )
+
     def stays(
-        self, act: Act = acts.PRESENT, limit: int | None = None, order: str = ""
+        self,
+        act: Act = acts.PRESENT,
+        limit: int | None = None,
+        order: str = "",
+        tracks: Sequence[str] | None = None,
     ) -> list[Found]:
         (where, values), (_, start, end) = self.stays_where(act), _OF_STAYS[act]
+        if tracks is not None:
+            where, values["tracks"] = f"{where} AND n.track IN $tracks", list(tracks) or [""]
         stays = self._snapshot.some(Sighting, where, order.format(at=start) or start, limit, values)
         found = (
             Found(
@@ -99,11 +119,9 @@ class Sources:
         return in_order(found)
 
     def by_track(self, tracks: Collection[str]) -> dict[str, Sighting]:
-        if not tracks:
-            return {}
+        if len(tracks) <= _MOST_LOOKED_UP:
+            return {stay.track: stay for stay in self._snapshot.get(Sighting, tracks, "track")}
         where, values = self.period.where()
-        if len(tracks) <= _MOST_IDS:
-            where, values = "n.track IN $tracks", {"tracks": sorted(tracks)}
         return {stay.track: stay for stay in self._snapshot.find(Sighting, where, **values)}
 
     def _is_meant(self, stay: Sighting) -> bool:
@@ -198,10 +216,8 @@ class Sources:
 
     def _returns(self) -> list[Found]:
         arrivals = self.stays(acts.RETURN)
-        where = "n.entity IN $ids"
-        ids = sorted({each.entity for each in arrivals}) or [""]
         stays = defaultdict(list)
-        for stay in self._snapshot.find(Sighting, where, ids=ids):
+        for stay in self._snapshot.get(Sighting, (each.entity for each in arrivals), "entity"):
             stays[stay.entity].append((stay.from_s, stay.to_s))
         starts = {id: {a for a, _ in merge(own, SEAM_S)[1:]} for id, own in stays.items()}
         return [each for each in arrivals if each.at_s in starts[each.entity]]

@@ -1,7 +1,6 @@
 """Gather the words that one memory adds to the grammar: cameras, names, labels and acts."""
 
 from memory_schema import packs
-from memory_schema.facts import Entity
 from reasoner.language.acts import own_act
 from reasoner.language.grammar.state import Vocabulary
 from reasoner.language.meanings import Meanings
@@ -12,7 +11,7 @@ from reasoner.tools.context import Context
 def vocabulary(context: Context, looks: Looks) -> Vocabulary:
     snapshot = context.snapshot
     with snapshot.reading():
-        cameras, named = snapshot.cameras, snapshot.find(Entity, "n.name <> ''")
+        cameras, named = snapshot.cameras, snapshot.named
     built_in = {pattern.kind for pattern in packs.builtin().patterns}
     kinds = {p.kind for pack in packs.installed(snapshot.folder.path) for p in pack.patterns}
     own = [own_act(kind, is_event=True) for kind in sorted(kinds - built_in)]

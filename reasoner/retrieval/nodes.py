@@ -92,39 +92,15 @@ def _grouped(ids: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
-def _is_newest(snapshot: Snapshot) -> bool:
-    """The ledger indexes the newest version by id, where the graph would scan a whole table.
-
-    Ask with the stores held: nothing is published meanwhile.
-    """
-    return snapshot.ledger.versions.head() == snapshot.version
-
-
 def look_up(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Any]:
     """Return the facts that these ids name in this version."""
     found: dict[str, Any] = {}
     with snapshot.reading():
         for start, own in _grouped(ids).items():
             field = "track" if start == "track" else "id"
-            if (node := _NODES.get(start)) and _is_newest(snapshot):
-                found |= {getattr(f, field): f for f in _by_key(snapshot, node, own, start)}
-            elif node:
-                facts = snapshot.find(node, f"n.{field} IN $ids", ids=own)
-                found |= {getattr(fact, field): fact for fact in facts}
+            if node := _NODES.get(start):
+                found |= {getattr(fact, field): fact for fact in snapshot.get(node, own, field)}
     return found
-
-
-def _by_key(snapshot: Snapshot, node: type[Fact], ids: list[str], start: str) -> list[Fact]:
-    live = snapshot.ledger.live
-    if start == "track":
-        ids = [link[0] for id in ids for link in live.links_to(id) if link[1] == "OF_TRACK"]
-    keys = [row.key for row in map(live.get, ids) if row]
-    fields = ", ".join(f"n.`{name}` AS `{name}`" for name in node.model_fields)
-    query = (
-        f"UNWIND $keys AS k MATCH (n:{node.__name__} {{key: k, memory: $memory}}) RETURN {fields}"
-    )
-    with snapshot.reading() as stores:
-        return [*map(node.model_validate, stores.graph.query(query, keys=keys) if keys else ())]
 
 
 def links(snapshot: Snapshot, facts: Collection[Fact], without: Collection[str] = ()) -> list[Link]:
@@ -132,7 +108,7 @@ def links(snapshot: Snapshot, facts: Collection[Fact], without: Collection[str] 
     found = [link for fact in facts for link in _leaving(fact) if link.predicate not in without]
     groups = _grouped(map(id_of, facts))
     with snapshot.reading():
-        arriving = _in_ledger if _is_newest(snapshot) else _in_graph
+        arriving = _in_ledger if snapshot.is_newest else _in_graph
         for start, ids in groups.items():
             found += arriving(snapshot, ids, {*_ARRIVING.get(start, ())} - {*without})
         if ends := groups["event"] + groups["element"]:

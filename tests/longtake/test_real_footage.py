@@ -115,3 +115,17 @@ def test_a_parked_van_stays_parked_when_the_camera_pans(footage, tmp_path):
     assert memory.ask("Is there a vehicle?").value is True
     assert memory.ask("Did any vehicle move?").value is False
     assert memory.ask("Did anyone walk?").value is True
+
+
+def test_among_too_many_tracks_a_look_is_still_found_but_never_counted_or_denied(
+    indexed, monkeypatch
+):
+    memory, _ = indexed("lobby")
+    found = "When did the woman in black come in?", "When did the first woman come in?"
+    whole = [memory.ask(question) for question in found]
+    monkeypatch.setattr("reasoner.planning.doings.MOST_TRACKS", 4)
+    monkeypatch.setattr("reasoner.planning.doings._LIKELIEST", 4)
+    for question, answer in zip(found, whole, strict=True):
+        assert (answer.status, memory.ask(question).value) == ("answered", answer.value)
+    for question in ("How many women came in?", "Was there anyone in a yellow coat?"):
+        assert memory.ask(question).status == "unsure"

@@ -132,10 +132,23 @@ def test_a_what_if_gets_evidence_marked_as_inference(memory):
     assert (answer.status, answer.inference, answer.evidence[0].start_s) == ("unsure", True, 20)
 
 
-def test_the_store_counts_what_is_too_much_to_read(memory, monkeypatch):
-    monkeypatch.setattr("reasoner.answers.counting._MOST_READ", 2)
-    assert memory.ask("How many people came in?").value == 4
-    assert memory.ask("How many visits were there?").value == 4
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many people came in?",
+        "How many visits were there?",
+        "How long do people stay on average?",
+        "What is the most people in view at once?",
+        "When was the gate busiest?",
+    ],
+)
+def test_the_store_adds_up_what_is_too_much_to_read(memory, monkeypatch, question):
+    read = memory.ask(question)
+    for module in ("counting", "timing", "totals"):
+        monkeypatch.setattr(f"reasoner.answers.{module}.MOST_READ", 2)
+    added = memory.ask(question)
+    assert any(" or more " in step for step in added.steps)
+    assert (added.status, added.value, added.text) == ("answered", read.value, read.text)
 
 
 def test_claims_are_checked_for_existence_order_and_cause(memory):
