@@ -1,11 +1,11 @@
 """Time keyless `ask` and `search` on a generated month: `python -m benchmarks.answering MEMORY`.
 
 Each is timed when first put to a process that has answered others, and again twice. Answers that
-open frames are counted apart. With `--neo4j`, the graph is a server filled for the purpose.
+open frames are counted apart. With `--neo4j`, the graph is a server, filled in that folder once.
 """
 
 import argparse
-import tempfile
+import secrets
 import time
 from contextlib import ExitStack
 from functools import partial
@@ -53,6 +53,16 @@ COLD = [("ask", QUESTIONS[0]), ("ask", QUESTIONS[19]), *(("search", text) for te
 WARM_UP = ("Was there a man in a blue coat at the gate on 8 May?", "a kitchen with a key")
 
 
+_PORT = 17687
+
+
+def _password(folder):
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if not (kept := folder / "password").exists():
+        kept.write_text(secrets.token_urlsafe(16))
+    return kept.read_text()
+
+
 def timed(call):
     """Return the seconds, and whether frames were opened."""
     with patch.object(ModelSenses, "frames", autospec=True, side_effect=ModelSenses.frames) as seen:
@@ -64,12 +74,12 @@ def timed(call):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("memory", type=Path)
-    parser.add_argument("--neo4j", action="store_true")
+    parser.add_argument("--neo4j", type=Path, metavar="FOLDER")
     args, stack = parser.parse_args(), ExitStack()
     with stack:
         if args.neo4j:
             server = stack.enter_context(
-                neo4j_server(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+                neo4j_server(args.neo4j.absolute(), _PORT, _password(args.neo4j), 6)
             )
             own = {"LONGTAKE_GRAPH": server.url, "LONGTAKE_GRAPH_PASSWORD": server.password}
             stack.enter_context(patch.dict("os.environ", own))

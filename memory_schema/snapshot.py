@@ -80,7 +80,12 @@ class Snapshot:
         """`order` is Cypher over the fields, such as "to_s DESC"."""
         keys = ", ".join(filter(None, [order or "from_s" * ("from_s" in node.model_fields), "id"]))
         most = "" if limit is None else f" LIMIT {limit:d}"
-        rows = self.select(node, where, f"{_fields(node)} ORDER BY {keys}{most}", **values)
+        fields = _fields(node)
+        if limit and (first := keys.partition(",")[0]) in ("from_s", "from_s DESC"):
+            # Only when asked so does Neo4j walk its index in order, and stop at the limit.
+            where, fields = f"({where}) AND n.from_s IS NOT NULL", f"{fields}, n.memory AS memory"
+            keys = f"{first.replace('from_s', 'memory')}, {keys}"
+        rows = self.select(node, where, f"{fields} ORDER BY {keys}{most}", **values)
         return [node.model_validate(row) for row in rows]
 
     @property
@@ -98,10 +103,16 @@ class Snapshot:
             return []
         with self.reading() as stores:
             if not self.is_newest:
+                if node.model_fields[field].annotation == list[str]:
+                    return [
+                        f for f in self.find(node) if not set(getattr(f, field)).isdisjoint(ids)
+                    ]
                 return self.find(node, f"n.{field} IN $ids", ids=ids)
             if field != "id":
                 edge = next(edge for edge, (own, _) in node.edges.items() if own == field)
-                ids = [link[0] for id in ids for link in live.links_to(id) if link[1] == edge]
+                ids = sorted(
+                    {link[0] for id in ids for link in live.links_to(id) if link[1] == edge}
+                )
             keys = [row.key for row in map(live.get, ids) if row]
             match = f"UNWIND $keys AS k MATCH (n:{node.__name__} {{key: k, memory: $memory}})"
             rows = stores.graph.query(f"{match} RETURN {_fields(node)}", keys=keys) if keys else []

@@ -49,14 +49,14 @@ def _jars() -> Path:
     return folder
 
 
-def _configure(home: Path, port: int) -> None:
+def _configure(home: Path, port: int, memory_gb: int) -> None:
     settings = {
         "server.default_listen_address": "127.0.0.1",
         "server.bolt.enabled": "true",
         "server.bolt.listen_address": f"127.0.0.1:{port}",
         "server.http.enabled": "false",
         "server.https.enabled": "false",
-        "server.memory.pagecache.size": "256m",
+        "server.memory.pagecache.size": f"{256 * memory_gb}m",
         "db.tx_log.preallocate": "false",
         "dbms.security.auth_enabled": "true",
         "dbms.usage_report.enabled": "false",
@@ -86,12 +86,21 @@ def _await_login(process: subprocess.Popen[bytes], server: Server, log: Path) ->
 
 
 @contextmanager
-def neo4j_server(home: Path, port: int | None = None, password: str = "") -> Iterator[Server]:
+def neo4j_server(
+    home: Path, port: int | None = None, password: str = "", memory_gb: int = 1
+) -> Iterator[Server]:
+    """With the least memory it is also quickest to start, and slowest at large queries."""
     port = port or free_port()
-    _configure(home, port)
+    _configure(home, port, memory_gb)
     server = Server(f"bolt://127.0.0.1:{port}", password or secrets.token_urlsafe(16))
     command = [
-        *("java", "-Xmx1g", "-XX:TieredStopAtLevel=1", "-cp", f"{_jars()}/*"),
+        *(
+            "java",
+            f"-Xmx{memory_gb}g",
+            f"-XX:TieredStopAtLevel={1 if memory_gb == 1 else 4}",
+            "-cp",
+            f"{_jars()}/*",
+        ),
         *("org.neo4j.server.CommunityEntryPoint", f"--home-dir={home}"),
         f"--config-dir={home / 'conf'}",
     ]
@@ -113,11 +122,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path, help="the folder for the database")
     parser.add_argument("--port", type=int, default=7687)
+    parser.add_argument("--memory-gb", type=int, default=2, help="a million facts want 6")
     arguments = parser.parse_args()
     if missing := missing_tools():
         parser.error(f"install {' and '.join(missing)} first (Java 17 or 21, and Maven)")
     password = os.environ.get("LONGTAKE_GRAPH_PASSWORD", "")
-    with neo4j_server(arguments.home.absolute(), arguments.port, password) as server:
+    with neo4j_server(
+        arguments.home.absolute(), arguments.port, password, arguments.memory_gb
+    ) as server:
         print(f"export LONGTAKE_GRAPH={server.url}", flush=True)
         if not password:
             print(f"export LONGTAKE_GRAPH_PASSWORD={server.password}", flush=True)

@@ -46,7 +46,8 @@ class GraphStore(ABC):
     def _execute(self, cypher: str, parameters: Row) -> list[Row]: ...
 
     @abstractmethod
-    def _transaction(self) -> AbstractContextManager[object]: ...
+    def _writing(self, version: int) -> AbstractContextManager[object]:
+        """Rows up to this version are written within. `progress` must show it if only some are."""
 
     @abstractmethod
     def _load_nodes(self, label: str, rows: list[Row]) -> None: ...
@@ -69,7 +70,7 @@ class GraphStore(ABC):
         return version, version
 
     def apply(self, delta: Delta) -> None:
-        with self._transaction():
+        with self._writing(delta.version):
             for label, keys in delta.ended_keys().items():
                 if label in NODES:
                     self._end(label, keys, delta.version)
@@ -77,7 +78,7 @@ class GraphStore(ABC):
 
     def fill(self, deltas: Sequence[Delta], ends: Mapping[str, int]) -> None:
         """Load several versions at once, knowing the version in which each key will end."""
-        with self._transaction():
+        with self._writing(deltas[-1].version):
             self._add(deltas, ends)
 
     def _add(self, deltas: Sequence[Delta], ends: Mapping[str, int]) -> None:
@@ -89,33 +90,34 @@ class GraphStore(ABC):
         self._set_head(deltas[-1].version)
 
     def undo_after(self, version: int) -> None:
-        revive = (
-            f"WHERE x.removed_in > $version AND x.removed_in < {FOREVER} "
-            f"SET x.removed_in = {FOREVER}"
-        )
-        with self._transaction():
-            for edge, (source, target) in EDGES.items():
-                edges = f"MATCH (:{source} {{memory: $memory}})-[x:{edge}]->(:{target})"
-                self.query(f"{edges} WHERE x.added_in > $version DELETE x", version=version)
-                self.query(f"{edges} {revive}", version=version)
-            for label in NODES:
-                nodes = f"MATCH (x:{label} {{memory: $memory}})"
-                self.query(f"{nodes} WHERE x.added_in > $version DELETE x", version=version)
-                self.query(f"{nodes} {revive}", version=version)
+        ended = f"WHERE x.removed_in > $version AND x.removed_in < {FOREVER}"
+        edges = (f"(:{a} {{memory: $memory}})-[x:{edge}]->(:{b})" for edge, (a, b) in EDGES.items())
+        with self._writing(version + 1):
+            for rows in (*edges, *(f"(x:{label} {{memory: $memory}})" for label in NODES)):
+                self._change(
+                    f"MATCH {rows} WHERE x.added_in > $version", "DELETE x", version=version
+                )
+                self._change(
+                    f"MATCH {rows} {ended}", f"SET x.removed_in = {FOREVER}", version=version
+                )
             self._set_head(version)
+
+    def _change(self, match: str, change: str, **parameters: Any) -> None:
+        """Change each `x` that matches."""
+        self.query(f"{match} {change}", **parameters)
 
     def _end(self, label: str, keys: list[str], version: int) -> None:
         node = f"(n:{label} {{memory: $memory}})"
-        patterns = [(node, "n")]
+        patterns = [(f"(x:{label} {{memory: $memory}})", "x")]
         for edge, (source, target) in EDGES.items():
             if source == label:
-                patterns.append((f"{node}-[e:{edge}]->(:{target})", "e"))
+                patterns.append((f"{node}-[x:{edge}]->(:{target})", "n"))
             if target == label:
-                patterns.append((f"{node}<-[e:{edge}]-(:{source})", "e"))
+                patterns.append((f"{node}<-[x:{edge}]-(:{source})", "n"))
         for pattern, name in patterns:
-            self.query(
-                f"MATCH {pattern} WHERE n.key IN $keys AND {name}.removed_in = {FOREVER} "
-                f"SET {name}.removed_in = $version",
+            self._change(
+                f"MATCH {pattern} WHERE {name}.key IN $keys AND x.removed_in = {FOREVER}",
+                "SET x.removed_in = $version",
                 keys=keys,
                 version=version,
             )

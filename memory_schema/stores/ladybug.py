@@ -59,7 +59,7 @@ def was_interrupted(path: Path) -> bool:
 class LadybugGraph(GraphStore):
     def __init__(self, path: Path, memory_id: str) -> None:
         super().__init__(memory_id)
-        self._writing = _mark_of(path)
+        self._mark = _mark_of(path)
         with _explained():
             self._database = ladybug.Database(
                 path, buffer_pool_size=_BUFFER_POOL_BYTES, max_db_size=_MAX_DATABASE_BYTES
@@ -69,7 +69,7 @@ class LadybugGraph(GraphStore):
             self._create_tables()
 
     def _create_tables(self) -> None:
-        with self._transaction():
+        with self._writing(0):
             self.query("CREATE NODE TABLE Head(memory STRING PRIMARY KEY, version INT64)")
             for label in NODES:
                 columns = _declare(_columns(label))
@@ -87,8 +87,8 @@ class LadybugGraph(GraphStore):
             return [dict(zip(names, row, strict=True)) for row in result.get_all()]
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        self._writing.touch()
+    def _writing(self, version: int) -> Iterator[None]:
+        self._mark.touch()
         self.query("BEGIN TRANSACTION")
         try:
             yield
@@ -99,7 +99,7 @@ class LadybugGraph(GraphStore):
             raise
         self.query("COMMIT")
         self.query("CHECKPOINT")
-        self._writing.unlink()
+        self._mark.unlink()
 
     def _load_nodes(self, label: str, rows: list[Row]) -> None:
         self._copy(label, _columns(label), rows)

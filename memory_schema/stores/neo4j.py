@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
@@ -12,6 +13,7 @@ from memory_schema.settings import Settings
 from memory_schema.stores.graph import GraphStore, Row
 
 _BATCH_ROWS = 5000
+_INDEXED = {"id", "from_s", "camera", "track", "entity", "label", "kind", "predicate", "name"}
 
 
 class Neo4jGraph(GraphStore):
@@ -31,8 +33,7 @@ class Neo4jGraph(GraphStore):
             raise UsageError(
                 f"The graph {settings.graph!r} is neither `embedded` nor like bolt://HOST:7687."
             ) from None
-        self._session = self._driver.session()
-        self._runner: neo4j.Session | neo4j.Transaction = self._session
+        self._session = self._driver.session(fetch_size=-1)
         try:
             if self.progress() == (0, 0):
                 self._create_indexes()
@@ -42,17 +43,13 @@ class Neo4jGraph(GraphStore):
 
     def _create_indexes(self) -> None:
         for label, node in NODES.items():
-            indexed = ["key", "id", *({"from_s", "track", "entity"} & set(node.model_fields))]
-            for field in indexed:
+            for field in ("key", *sorted(_INDEXED & set(node.model_fields))):
                 self.query(f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON (n.memory, n.{field})")
         self.query("CALL db.awaitIndexes()")
 
     def drop(self) -> None:
         for label in ("Head", *NODES):
-            self.query(
-                f"MATCH (n:{label} {{memory: $memory}}) "
-                f"CALL {{ WITH n DETACH DELETE n }} IN TRANSACTIONS OF {_BATCH_ROWS} ROWS"
-            )
+            self._change(f"MATCH (x:{label} {{memory: $memory}})", "DETACH DELETE x")
         self._create_indexes()
 
     @contextmanager
@@ -74,15 +71,27 @@ class Neo4jGraph(GraphStore):
 
     def _execute(self, cypher: str, parameters: Row) -> list[Row]:
         with self._explained():
-            return self._runner.run(cypher, parameters).data()
+            result = self._session.run(cypher, parameters)
+            names = result.keys()
+            return [dict(zip(names, record, strict=True)) for record in result]
+
+    def progress(self) -> tuple[int, int]:
+        rows = self.query(
+            "MATCH (h:Head {memory: $memory}) RETURN h.version AS whole, h.begun AS begun"
+        )
+        whole, begun = (rows[0]["whole"] or 0, rows[0]["begun"] or 0) if rows else (0, 0)
+        return whole, max(whole, begun)
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._explained(), self._session.begin_transaction() as self._runner:
-            try:
-                yield
-            finally:
-                self._runner = self._session
+    def _writing(self, version: int) -> Iterator[None]:
+        """A server holds a transaction in its heap, so a large version is written in many."""
+        self.query("MERGE (h:Head {memory: $memory}) SET h.begun = $version", version=version)
+        yield
+        self.query("MATCH (h:Head {memory: $memory}) REMOVE h.begun")
+
+    def _change(self, match: str, change: str, **parameters: Any) -> None:
+        batches = f"IN TRANSACTIONS OF {_BATCH_ROWS} ROWS"
+        self.query(f"{match} CALL {{ WITH x {change} }} {batches}", **parameters)
 
     def _load_nodes(self, label: str, rows: list[Row]) -> None:
         self._unwind(f"CREATE (n:{label}) SET n = row", rows)

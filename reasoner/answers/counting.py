@@ -74,7 +74,8 @@ def count(case: Case) -> Verdict:
         said = things + f" ({'; '.join(own)})" * bool(own)
         text = claim(replace(clause, subject=replace(subject, said=said, plural=number != 1)))
         if number > 1 and not findings.more:
-            least = fewest(findings.sure, case.snapshot.find(PossiblySame))
+            doubts = case.snapshot.get(PossiblySame, entities(findings.sure), "entities")
+            least = fewest(findings.sure, doubts)
         text = f"{least} to {text}. Some of them may be the same" if least < number else text
         if crossing := _crossing(findings):
             least = min(least, number - crossing)

@@ -65,6 +65,8 @@ class Period:
                 during = " OR ".join(
                     f"(n.{end} >= {a:.4f} AND n.{start} <= {b:.4f})" for a, b in spans
                 )
+                # Neo4j would else search its index once for each window, from the very beginning.
+                during = f"CASE WHEN {during} THEN true ELSE false END" if spans[1:] else during
                 term += f" AND n.timeline = $timeline{n} AND ({during})"
             terms.append(f"({term})")
         where = f"({' OR '.join(terms) or 'false'})"

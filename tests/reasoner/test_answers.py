@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from longtake import Memory
 from memory_schema.errors import UsageError
+from memory_schema.facts import Event, Sighting
 from reasoner.checking import Claim, verify
 from reasoner.citing import Citer
 from reasoner.tools.context import Context
@@ -149,6 +150,22 @@ def test_the_store_adds_up_what_is_too_much_to_read(memory, monkeypatch, questio
     added = memory.ask(question)
     assert any(" or more " in step for step in added.steps)
     assert (added.status, added.value, added.text) == ("answered", read.value, read.text)
+
+
+def test_facts_are_found_by_their_edges_in_old_versions_as_in_the_newest(tmp_path, stores):
+    memory = index(tmp_path / "memory", [walk(5), walk(30, look=1)], [0], **stores)
+
+    def found(version):
+        with memory._snapshot(version) as snapshot:
+            stay = snapshot.first(Sighting)
+            assert snapshot.get(Sighting, [stay.id, "sighting-0"]) == [stay]
+            assert snapshot.get(Sighting, [stay.track], "track") == [stay]
+            return snapshot.get(Event, [stay.entity], "entities")
+
+    newest = found(1)
+    index(memory.path, [walk(70)], [60], **stores)
+    assert {"enter", "exit"} <= {event.kind for event in newest}
+    assert found(1) == newest
 
 
 def test_claims_are_checked_for_existence_order_and_cause(memory):
