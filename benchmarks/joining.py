@@ -6,10 +6,11 @@ from pathlib import Path
 import av
 
 
-def join(files, out):
+def join(files, out, **tags):
     """Write the files' pictures one after another. They must come from one encoder's settings."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(out), "w") as joined:
+        joined.metadata.update(tags)
         stream, origin = None, 0
         for file in files:
             with av.open(str(file)) as source:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,21 +26,30 @@ class Timed(NamedTuple):
     output: Any
 
 
-def longtake(memory: Path, *arguments: str | Path) -> Timed:
-    """Peak memory is the sum of the resident sizes of the command and all its children."""
+def longtake(memory: Path, *arguments: Any, limit_s: float = inf, parse: bool = True) -> Timed:
+    """Peak memory is the sum of the resident sizes of the command and all its children.
+
+    Without `parse`, the output is the exit status.
+    """
     command = [sys.executable, "-m", "longtake", *map(str, arguments), "--memory", str(memory)]
     with tempfile.TemporaryFile() as output:
         began, peak = time.perf_counter(), 0
-        process = psutil.Popen([*command, "--json"], stdout=output, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen([*command, "--json"], stdout=output, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
+                family = [own := psutil.Process(process.pid), *own.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-            with suppress(psutil.TimeoutExpired):
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
+            if time.perf_counter() - began > limit_s:
+                process.kill()
         seconds = time.perf_counter() - began
         output.seek(0)
-        return Timed(seconds, peak / 1e9, json.load(output))
+        return Timed(seconds, peak / 1e9, json.load(output) if parse else process.returncode)
+
+
+def disk_mb(memory: Path) -> float:
+    return sum(file.stat().st_blocks * 512 for file in memory.rglob("*")) / 1e6
 
 
 def _work_s(memory: Path, folder: Path) -> float:
@@ -58,7 +68,7 @@ def measure(folder: Path, scratch: Path, script: bool) -> dict[str, float]:
     footage_s = sum(file["duration_s"] for file in plan["files"])
     fast = longtake(memory, "index", folder, "--describe", "none")
     again = longtake(memory, "index", folder, "--describe", "none")
-    size = sum(file.stat().st_blocks * 512 for file in memory.rglob("*"))
+    size = 1e6 * disk_mb(memory)
     described = longtake(memory, "index", folder)
     work_s, decoding_s = _work_s(scratch, folder), baselines.decode_s(files)
     return {

@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -150,6 +151,19 @@ def crowd(link, memory, lanes, archive):
     return not errors and not indexing.returncode and memory.newest_version() > before
 
 
+@contextmanager
+def served(memory):
+    command = [*LONGTAKE, "serve", "--port", "0", "--memory", str(memory.path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = httpx.URL(server.stdout.readline().split()[-1])
+            # The link is printed a moment before the server answers.
+            httpx.get(link, timeout=60, trust_env=False).raise_for_status()
+            yield link
+        finally:
+            server.terminate()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("month", type=Path)
@@ -162,19 +176,12 @@ def main():
         without_footage = shutil.ignore_patterns("footage")
         memory = Memory(shutil.copytree(args.month, Path(scratch, "month"), ignore=without_footage))
         month, archive = memory.timeline(), Path(scratch, "archive")
-        command = [*LONGTAKE, "serve", "--port", "0", "--memory", str(memory.path)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                link = httpx.URL(server.stdout.readline().split()[-1])
-                # The link is printed a moment before the server answers.
-                httpx.get(link, timeout=60, trust_env=False).raise_for_status()
-                time_page(link, month.scenes[0], args.rounds)
-                if not args.no_crowd:
-                    staging.stage(archive)
-                    pass_as_observed(memory)
-                    sys.exit(0 if crowd(link, memory, month.lanes, archive) else 1)
-            finally:
-                server.terminate()
+        with served(memory) as link:
+            time_page(link, month.scenes[0], args.rounds)
+            if not args.no_crowd:
+                staging.stage(archive)
+                pass_as_observed(memory)
+                sys.exit(0 if crowd(link, memory, month.lanes, archive) else 1)
 
 
 if __name__ == "__main__":
