@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import logging
 import os
 import signal
@@ -32,6 +33,9 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    # Facts are many small objects without cycles. At its usual rate, looking for cycles among them
+    # takes three quarters of the time of reading them.
+    gc.set_threshold(100_000, 20, 20)
     log = logging.getLogger("longtake")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Notices()], False

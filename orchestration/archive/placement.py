@@ -115,4 +115,8 @@ def save_device(ledger: Ledger, device: Device, settings: Settings) -> Device:
             ledger.recordings.put(moved)
             touch(ledger, source)
             touch(ledger, moved)
+            if placed.tz != device.tz and moved.observed:
+                # Statistics go by the local hour, even where no frame has moved.
+                hours = (hour._replace(camera="") for hour in hours_of(moved))
+                ledger.parts.mark_stale("semantic_layer", [*hours])
     return placed

@@ -91,8 +91,8 @@ def build(workspace: Workspace, scope: Scope, carried: list[Last]) -> SemanticLa
 
 
 def _recipe(workspace: Workspace) -> object:
-    zones = {device.tz for device in workspace.ledger.recordings.devices()}
-    return sorted(zones), workspace.settings.sentences
+    """A camera's zone matters too, but only to its own hours, which `save_device` marks."""
+    return workspace.settings.sentences
 
 
 STAGE: Stage[SemanticLayer] = Stage("semantic_layer", 2, SemanticLayer, build, _recipe)

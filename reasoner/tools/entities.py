@@ -33,9 +33,9 @@ def _thing(text: str, words: Vocabulary) -> Thing:
     return replace(thing, reference="any")
 
 
-def _solved(solver: Solver, clause: Clause) -> Findings:
+def _solved(solver: Solver, clause: Clause, limit: int | None = None) -> Findings:
     try:
-        return solver.solve(clause)
+        return solver.solve(clause, limit=limit)
     except Stuck as stuck:
         raise UsageError(f"{stuck.why}.") from None
 
@@ -56,7 +56,8 @@ def find_entities(
         solver, clause = Solver(context), scoped(context, camera, start, end)
         if description:
             thing = _thing(description, vocabulary(context, solver.looks))
-            found = _solved(solver, replace(clause, subject=thing)).found
+            limit = MAX_ROWS if thing.traits else None
+            found = _solved(solver, replace(clause, subject=thing), limit).found
         else:
             period = _solved(solver, replace(clause, subject=Thing.of("nothing", ("",)))).period
             stays = context.snapshot.get(Sighting, [*scores], "track")
