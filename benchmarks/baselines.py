@@ -1,7 +1,9 @@
 """What Longtake's indexing is timed against."""
 
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import av
 import cv2
@@ -51,3 +53,10 @@ def script_s(files: list[str]) -> float:
                 if tick < (tick := int(frame.time * SCRIPT_FPS + 1e-3)):
                     detect(cv2.resize(frame.to_ndarray(format="rgb24"), (640, 480))[None])
     return time.perf_counter() - began
+
+
+def pixeltable_rate(python: str, file: str) -> float:
+    """Return its speed in times real time. It costs the same for every frame, so ten will do."""
+    command = [python, str(Path(__file__).with_name("pixeltable_rate.py")), file]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return float(printed.rpartition("rate ")[2].split()[0])

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import psutil
 from benchmarks import baselines
 from longtake import Memory
 from longtake.staging import stage
+from tests import clips
 
 QUESTIONS = ("How many times did someone come in?", "When did the woman in black arrive?")
 
@@ -61,7 +63,15 @@ def _work_s(memory: Path, folder: Path) -> float:
     return time.perf_counter() - began
 
 
-def measure(folder: Path, scratch: Path, script: bool) -> dict[str, float]:
+def _one_new_file_s(memory: Path, like: str, scratch: Path) -> float:
+    """Return the time of a whole command that adds the first ten seconds of a file as new."""
+    pictures = list(clips.frames_of(like, 0, 10))
+    times_s = [10 * at / len(pictures) for at in range(len(pictures))]
+    os.utime(path := clips.write(scratch / "new.mp4", pictures, times_s=times_s), (0, 0))
+    return longtake(memory, "index", path, "--describe", "none").seconds
+
+
+def measure(folder: Path, scratch: Path, script: bool, pixeltable: str | None) -> dict[str, float]:
     memory = scratch / "memory"
     plan = longtake(memory, "index", folder, "--dry-run").output
     files = [file["file"] for file in plan["files"]]
@@ -79,12 +89,22 @@ def measure(folder: Path, scratch: Path, script: bool) -> dict[str, float]:
         "decode_s": decoding_s,
         "over_decode": work_s / decoding_s,
         **({"times_script": baselines.script_s(files) / work_s} if script else {}),
+        **(
+            {
+                "times_pixeltable": footage_s
+                / work_s
+                / baselines.pixeltable_rate(pixeltable, files[0])
+            }
+            if pixeltable
+            else {}
+        ),
         "captions_s": described.seconds,
         "peak_gb": max(fast.peak_gb, described.peak_gb),
         "disk_mb": size / 1e6,
         "estimate_over_time": plan["estimate_s"] / (fast.seconds + described.seconds),
         "estimate_over_disk": plan["estimate_bytes"] / size,
         "again_s": again.seconds,
+        "one_new_file_s": _one_new_file_s(memory, files[0], scratch),
         "cold_count_s": longtake(memory, "ask", QUESTIONS[0]).seconds,
         "cold_description_s": longtake(memory, "ask", QUESTIONS[1]).seconds,
     }
@@ -94,10 +114,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--script", action="store_true", help="also time the detector script")
+    parser.add_argument("--pixeltable", metavar="PYTHON", help="one that has it; also time it")
     arguments = parser.parse_args()
     for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
-            figures = measure(folder, Path(scratch), arguments.script)
+            figures = measure(folder, Path(scratch), arguments.script, arguments.pixeltable)
         print(folder.name, {name: round(value, 2) for name, value in figures.items()}, flush=True)
 
 

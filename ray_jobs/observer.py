@@ -37,6 +37,10 @@ _REGIONS = (3, 3)
 _REGIONS_AFTER_S = 8.0
 
 
+def _ends_of(tracklet: Growing) -> np.ndarray:
+    return np.array([tracklet.detections[at].box_xyxy for at in (0, -1)])
+
+
 class Observer:
     def __init__(
         self,
@@ -56,6 +60,7 @@ class Observer:
             self._settings, handover.since_keyframe_s if handover else np.inf
         )
         self._carried = False
+        self._handed = handover.detections if handover else []
         self._last: Chosen | None = None
         self._opening: Chosen | None = None
         self._unheard = np.zeros(0, np.float32)
@@ -169,10 +174,19 @@ class Observer:
         if self._carried and tracklet.times_s[0] == self._samples[0].at_s:
             # It was embedded in the previous file. A person may show a better side in this one.
             return tracklet.is_person and len(tracklet.times_s) > 2
+        if tracklet.times_s[0] == self._samples[0].at_s and self._has_stayed(tracklet):
+            return False
         return at_end or lasted_s >= (_WORTH_S if len(tracklet.times_s) > 2 else 4 * _WORTH_S)
 
+    def _has_stayed(self, tracklet: Growing) -> bool:
+        """Say whether it is a thing that stands where the previous file left it."""
+        label, path = tracklet.detections[0].label, _ends_of(tracklet)
+        left = [d.box_xyxy for d in self._handed if d.label == label and d.score >= _WORTH_SCORE]
+        fits = iou(path, np.array(left).reshape(-1, 4)).min(axis=0)
+        return not tracklet.is_person and bool((fits >= _SAME_PLACE_IOU).any())
+
     def _vector_in_place(self, tracklet: Growing) -> bytes:
-        path = np.array([tracklet.detections[at].box_xyxy for at in (0, -1)])
+        path = _ends_of(tracklet)
         for known, vector in self._things:
             same = known.detections[-1].label == tracklet.detections[-1].label
             alike = (

@@ -20,7 +20,7 @@ from tests.lifelong.recorder import SETTINGS, Recorder, copy_of, facts_at, peopl
 def test_watch_works_off_a_backlog_newest_first_and_then_waits(tmp_path, monkeypatch):
     recorder = Recorder(tmp_path / "archive", SCRIPT)
     recorder.install(monkeypatch.setattr, without_dagster=False)
-    memory = Memory(tmp_path / "memory", **SETTINGS, workers=1, publish_every_s=0)
+    memory = Memory(tmp_path / "memory", **SETTINGS, workers=1, decoders=1, publish_every_s=0)
     for start_s in (TEN_S, *range(TEN_S + 600, TEN_S + 900, 60)):
         recorder.record(start_s)
     stop = Event()

@@ -34,7 +34,7 @@ def assert_citations_reopen(path, chosen):
 
 
 def test_motion_is_sampled_densely_rest_at_the_base_rate_and_idleness_hardly(tmp_path):
-    chosen, _ = read_all(clips.write(tmp_path / "a.mp4", clips.room(50, mover=(10, 14))))
+    chosen, _ = read_all(clips.write(tmp_path / "a.mp4", clips.room(140, mover=(10, 14))))
     per_second = Counter(int(c.sample.at_s) for c in chosen)
     assert [per_second[second] for second in (11, 12, 13)] == [8, 8, 8]
     assert [c.sample.reason for c in chosen if c.sample.at_s > 14.5] == ["base", "idle"]
