@@ -53,3 +53,6 @@ def main() -> None:
     except (OSError, sqlite3.OperationalError) as error:
         say(f"{first_line(error)}; check the disk's free space and permissions.", error=True)
         sys.exit(1)
+    finally:
+        # Spares Python a last search for cycles among all that the libraries have imported.
+        gc.freeze()

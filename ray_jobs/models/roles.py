@@ -1,6 +1,9 @@
 """A worker's models. Those that quiet or silent footage never needs are loaded on first use."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+
+import numpy as np
 
 from memory_schema.settings import OFF, Perception
 from ray_jobs.models.actions import ActionModel
@@ -21,3 +24,11 @@ class Models:
         self.listener = Listener(settings.speech, device, threads)
         self.actions = kept(partial(ActionModel, settings, device, threads))
         self.text_reader = kept(TextReader)
+        # The first keyframe needs these, and a core is idle until the detector has loaded.
+        (loader := ThreadPoolExecutor(1)).submit(self._warm)
+        loader.shutdown(wait=False)
+
+    def _warm(self) -> None:
+        if self.settings.read_text:
+            self.text_reader()
+        self.embedder.embed([self.embedder.prepare(np.zeros((1, 1, 3), np.uint8), False)])
