@@ -48,7 +48,7 @@ def memory(files, first_visit_s, work):
 
 def disk(files, work):
     start, per_hour = datetime.fromisoformat("2026-03-14T09:00+00:00"), 3600 // FILE_S
-    for hour in range(3):
+    for hour in range(5):
         for at in range(hour * per_hour, (hour + 1) * per_hour):
             clock = start + timedelta(seconds=at * FILE_S)
             path = work / f"recordings/{clock:%Y-%m-%d/%H}/lobby/{clock:%M.%S}.mp4"

@@ -78,11 +78,13 @@ class _Compiled:
             core.get_property("CPU", n) for n in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         ]
         kept = path.with_name(content_id(path.stem, shape, threads, cpu, openvino.__version__))
-        if keep and kept.exists():
+        compiled = None
+        # It refuses code for other instructions, as from another machine of the same name.
+        with suppress(FileNotFoundError, RuntimeError):
             # OpenVINO goes on reading the weights here, and holds no reference of its own.
             self._mapped = np.memmap(kept, mode="c")
             compiled = core.import_model(openvino.Tensor(self._mapped, True), "CPU", options)
-        else:
+        if compiled is None:
             model = core.read_model(path)
             model.reshape([1, *shape])
             compiled = core.compile_model(model, "CPU", options)

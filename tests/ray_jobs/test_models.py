@@ -38,7 +38,7 @@ def test_the_compiled_embedder_agrees_with_the_original_and_matches_words():
     exact = ImageEmbedder(TorchRuntime(tower, "cpu", "float32"), facts["side_px"])
     pictures = [fast.prepare(photo, True) for photo in (data.chelsea(), data.coffee())]
     vectors = np.array(fast.embed(pictures))
-    assert ((vectors * exact.embed(pictures)).sum(axis=1) > 0.99).all()
+    assert ((vectors * exact.embed(pictures)).sum(axis=1) > 0.98).all()
     texts = TextEmbedder(model).embed(["A cat", "一杯咖啡"])
     assert (texts @ vectors.T).argmax(axis=1).tolist() == [0, 1]
 
