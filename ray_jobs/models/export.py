@@ -44,10 +44,6 @@ def _convert(network: Any, example: Any, free_axes: tuple[int, ...] = ()) -> Any
         )
 
 
-def _in_bytes(network: Any, example: Any) -> Any:
-    return quantise_by_token(_convert(network, example), example.shape)
-
-
 def export_detector(weights: Path, folder: Path) -> dict[str, Any]:
     network = networks.detector(weights)
     fixed = network.facts["fixed_size"]
@@ -68,11 +64,14 @@ def export_detector(weights: Path, folder: Path) -> dict[str, Any]:
 def export_embedder(weights: Path, folder: Path) -> dict[str, Any]:
     image, text, facts = networks.embedder(weights)
     side = facts["side_px"]
-    picture = torch.zeros(1, side, side, 3, dtype=torch.uint8)
-    openvino.save_model(_in_bytes(image, picture), folder / "image.xml")
-    # Every question passes through this one, so only its weights are rounded.
-    words = _convert(text, torch.zeros(1, facts["tokens"], dtype=torch.int64))
-    openvino.save_model(nncf.compress_weights(words), folder / "text.xml")
+    for name, network, example in (
+        ("image", image, torch.zeros(1, side, side, 3, dtype=torch.uint8)),
+        ("text", text, torch.zeros(1, facts["tokens"], dtype=torch.int64)),
+    ):
+        # Weights only: even with a scale for each token, 8-bit activations turn the vectors by up
+        # to 8 degrees, which changes close calls between wordings.
+        model = nncf.compress_weights(_convert(network, example))
+        openvino.save_model(model, folder / f"{name}.xml")
     vocabulary = [*weights.glob("tokenizer.model"), *weights.glob("spiece.model")]
     shutil.copyfile(vocabulary[0], folder / "tokenizer.model")
     return facts
@@ -82,7 +81,9 @@ def export_actions(weights: Path, folder: Path) -> dict[str, Any]:
     network = networks.ClipScorer(weights, json.load(sys.stdin)).eval()
     frames, side = network.facts["frames"], network.facts["side_px"]
     clip = torch.zeros(1, frames, side, side, 3, dtype=torch.uint8)
-    openvino.save_model(_in_bytes(network, clip), folder / "actions.xml")
+    openvino.save_model(
+        quantise_by_token(_convert(network, clip), clip.shape), folder / "actions.xml"
+    )
     return dict(network.facts)
 
 

@@ -1,7 +1,7 @@
 """Make a transformer's large matrix products 8-bit, with a scale for each token.
 
-A few tokens of a vision transformer are a hundred times as large as the rest, so the one scale that
-calibration would give a layer turns its vectors by over 20 degrees. These need no calibration.
+A few tokens of a vision transformer are far larger than the rest, so the one scale that calibration
+would give a layer leaves the others few levels. These scales need no calibration.
 """
 
 from collections.abc import Sequence

@@ -8,6 +8,7 @@ from memory_schema.settings import Perception
 from ray_jobs.models import networks
 from ray_jobs.models.detector import Detector
 from ray_jobs.models.embedder import ImageEmbedder, TextEmbedder
+from ray_jobs.models.integers import quantise_by_token
 from ray_jobs.models.reid import PersonEmbedder
 from ray_jobs.models.runtimes import TorchRuntime
 from ray_jobs.models.weights import fetch, pin
@@ -38,7 +39,7 @@ def test_the_compiled_embedder_agrees_with_the_original_and_matches_words():
     exact = ImageEmbedder(TorchRuntime(tower, "cpu", "float32"), facts["side_px"])
     pictures = [fast.prepare(photo, True) for photo in (data.chelsea(), data.coffee())]
     vectors = np.array(fast.embed(pictures))
-    assert ((vectors * exact.embed(pictures)).sum(axis=1) > 0.98).all()
+    assert ((vectors * exact.embed(pictures)).sum(axis=1) > 0.99).all()
     texts = TextEmbedder(model).embed(["A cat", "一杯咖啡"])
     assert (texts @ vectors.T).argmax(axis=1).tolist() == [0, 1]
 
@@ -94,3 +95,18 @@ def test_a_reidentification_file_is_run_as_its_makers_would(tmp_path):
     )
     expected = (np.array([1, 0, 0]) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
     assert vector == pytest.approx(expected / np.linalg.norm(expected), abs=0.01)
+
+
+def test_a_scale_for_each_token_keeps_small_tokens_beside_a_huge_one():
+    import openvino
+    from openvino import opset13
+
+    rng = np.random.default_rng(0)
+    tokens, weights = (rng.normal(size=shape).astype("f4") for shape in ((1, 40, 256), (256, 256)))
+    tokens[0, 0] *= 1000
+    given = opset13.parameter([-1, -1, 256], np.float32)
+    model = openvino.Model([opset13.matmul(given, weights, False, True)], [given])
+    model = quantise_by_token(model, tokens.shape)
+    assert "FakeQuantize" in {node.get_type_name() for node in model.get_ops()}
+    exact, rounded = tokens @ weights.T, openvino.compile_model(model, "CPU")(tokens)[0]
+    assert (np.linalg.norm(rounded - exact, axis=-1) < 0.05 * np.linalg.norm(exact, axis=-1)).all()
