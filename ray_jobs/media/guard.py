@@ -1,5 +1,6 @@
 """Run decoders in a child process, so that one that hangs or crashes costs a single file."""
 
+import gc
 import os
 import queue
 import signal
@@ -103,6 +104,10 @@ def serve(descriptor: int) -> None:
             produce, arguments = connection.recv()
         except (EOFError, OSError):
             return
+        # A closed file keeps its decoder's frames in a cycle that is too small to prompt Python.
+        # Freezing what is left makes the next search quick.
+        gc.collect()
+        gc.freeze()
         try:
             for item in produce(*arguments):
                 outbox.put((False, item))
