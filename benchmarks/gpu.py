@@ -19,7 +19,7 @@ from memory_schema.archive_paths import look_up
 from memory_schema.observations import Detection
 from memory_schema.settings import OFF, Perception, load_settings
 from ray_jobs.engines import interleave
-from ray_jobs.extractor import Extractor, Stretch
+from ray_jobs.extractor import Done, Extractor, Stretch
 from ray_jobs.models import networks
 from ray_jobs.models.detector import Detector
 from ray_jobs.models.embedder import ImageEmbedder
@@ -78,7 +78,10 @@ def work(video, mot_file, together):
     stretch = Stretch([("video", look_up(video))], None)
     with closing(Extractor(settings(), "cuda", 2, 600)) as extractor:
         for copies in (2, COPIES):
-            list(interleave(extractor, [stretch] * copies, 2))
+            for news in interleave(extractor, [stretch] * copies, 2):
+                if isinstance(news, Done) and news.failed:
+                    together.abort()
+                    raise RuntimeError(news.failed)
             together.wait()
 
 
