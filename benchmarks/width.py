@@ -42,10 +42,10 @@ def commands(memory, scratch, entity, scene):
     yield ["export", "--format", "mot", "--camera", seen.camera]
     yield ["export", "--format", "vtt", "--file", seen.file]
     yield from (["export", "--format", "jsonl"], ["export", answer, "--out", scratch / "evidence"])
+    yield ["index", min((scratch / "new").iterdir()), "--describe", "none"]
     yield from (["verify"], ["audit"], ["backup", scratch / "backup.tar"], ["tag", "timed"])
     yield from (["hold", "--camera", seen.camera], ["entity", "name", entity.id, "Visitor"])
     yield ["rollback", "timed"]
-    yield ["index", min((scratch / "new").iterdir()), "--describe", "none"]
     yield from (["erase", entity.id], ["forget", "--older-than", "1d", "--dry-run"], ["rebuild"])
     yield ["zone", seen.camera, "corner", "0,0", "0.3,0", "0.3,0.3"]
     yield ["clock", seen.camera, "--offset", "1s"]
@@ -136,7 +136,7 @@ def main():
         pass_as_observed(memory := Memory(copy))
         middle = memory.tool("get_macro_events", {"limit": 1}).total // 2
         scene = memory.tool("get_macro_events", {"offset": middle}).items[0]
-        entity = memory.entity(memory.ask("Who was the first person?").facts[-1])
+        entity = memory.entity(memory.tool("find_entities", {"description": "person"}).items[0].id)
         with served(memory) as link:
             token = {"Authorization": f"Bearer {link.params['token']}"}
             if re.search(args.only, "tools"):
