@@ -88,8 +88,8 @@ def prepare(workspace: Workspace, snapshot: Snapshot, target: Target) -> tuple[P
     redaction = plan.redaction
     files = sorted({printable(locate(workspace.ledger, s.id).path) for s in plan.sources()})
     with snapshot.reading():
-        going = snapshot.get(Sighting, sorted(redaction.gone), "track")
-        alike = snapshot.get(Sighting, sorted(doubtful), "entity")
+        going = snapshot.get(Sighting, redaction.gone, "track")
+        alike = snapshot.get(Sighting, doubtful, "entity")
         beside = [s for s in _beside(snapshot, plan) if s.track not in redaction.gone]
         return plan, Erasure(
             erased=False,
@@ -120,7 +120,7 @@ def _affected(snapshot: Snapshot, sightings: Iterable[Sighting]) -> list[Affecte
     citer, spans = Citer(snapshot), defaultdict(list)
     for sighting in {each.id: each for each in sightings}.values():
         spans[sighting.entity].append(citer.span(sighting))
-    found = {e.id: e for e in snapshot.get(Entity, list(spans))}
+    found = {e.id: e for e in snapshot.get(Entity, spans)}
     return [Affected(**dict(found[id]), sightings=own) for id, own in spans.items()]
 
 

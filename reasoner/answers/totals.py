@@ -44,11 +44,7 @@ def totals(case: Case, period: Period) -> Totals:
     if (clause.each_time or case.plan.average) and (extra := row["stays"] - row["things"]):
         most = f"n.entity AS id, count(*) AS own ORDER BY own DESC LIMIT {extra}"
         ids = {r["id"] for r in snapshot.select(Sighting, where, most, **values) if r["own"] > 1}
-        own = [
-            each
-            for each in sources.of_entities(ids).stays(clause.act)
-            if not (each.stay and each.stay.lifeless)
-        ]
+        own = [each for each in sources.of_entities(ids).stays(clause.act) if not each.is_lifeless]
     once = each_once(own, clause)
     seconds = row["seconds"] - sum(map(length_s, own)) + sum(map(length_s, once))
     return Totals(row["things"], row["stays"] - len(own) + len(once), seconds)
@@ -76,6 +72,6 @@ def most_crowded(case: Case) -> Findings:
     if peaks:
         then = replace(findings.period, bounds=(min(peaks)[1] - 1e-3, min(peaks)[1] + 1e-3))
         found = _sources(case, then).stays(clause.act)
-        findings.found = [each for each in found if not (each.stay and each.stay.lifeless)]
+        findings.found = [each for each in found if not each.is_lifeless]
     findings.more = False
     return findings

@@ -87,10 +87,10 @@ def subgraph(snapshot: Snapshot, id: str) -> Subgraph:
         elements = snapshot.find(Element, "n.macro_event = $id", id=macro.id)
         relations = snapshot.find(Relation, "n.macro_event = $id", id=macro.id)
         firsts = {stay.entity: stay for stay in reversed(stays)}
-        entities = snapshot.get(Entity, list(firsts))
+        entities = snapshot.get(Entity, firsts)
         # A cause may lie in an earlier macro event.
         if causes := {r.source for r in relations} - {each.id for each in (*events, *elements)}:
-            events = [*snapshot.get(Event, sorted(causes)), *events]
+            events = [*snapshot.get(Event, causes), *events]
         confidences = revised(snapshot, triples)
 
     owners = {stay.track: stay.entity for stay in stays}

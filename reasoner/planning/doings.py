@@ -74,8 +74,8 @@ class Doings:
             found = [each.doubted(meant.get(each.entity, EVEN)) for each in found]
         traits = [*(self._subject.traits if meant is None else ()), *clause.traits]
         found = self._fitted(self._narrowed(found), self._noun, traits)
-        findings.found = [each for each in found if not (each.stay and each.stay.lifeless)]
-        findings.lifeless = [f for f in found if f.stay and f.stay.lifeless and f.score >= SURE]
+        findings.found = [each for each in found if not each.is_lifeless]
+        findings.lifeless = [f for f in found if f.is_lifeless and f.score >= SURE]
         return findings
 
     def _is_missed(self, thing: Thing) -> bool:

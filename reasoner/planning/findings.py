@@ -31,6 +31,10 @@ class Found(NamedTuple):
     others: tuple[str, ...] = ()
     closeness: float = 0.0
 
+    @property
+    def is_lifeless(self) -> bool:
+        return bool(self.stay and self.stay.lifeless)
+
     def doubted(self, score: float) -> "Found":
         return self._replace(score=min(self.score, score))
 

@@ -60,7 +60,7 @@ def find_entities(
             found = _solved(solver, replace(clause, subject=thing), limit).found
         else:
             period = _solved(solver, replace(clause, subject=Thing.of("nothing", ("",)))).period
-            stays = context.snapshot.get(Sighting, [*scores], "track")
+            stays = context.snapshot.get(Sighting, scores, "track")
             found = [Found(s, s.entity, scores[s.track], s.from_s, s.to_s, s) for s in stays]
             found = [each for each in found if period.holds(each.fact, each.at_s, each.until_s)]
     best = distinct(sorted(found, key=lambda each: (-each.score, -each.closeness)))
