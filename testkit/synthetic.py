@@ -58,6 +58,8 @@ class Actor:
     vector_f16: bytes = b""
     # When the detector loses it for good. It goes on moving.
     lost_s: float = np.inf
+    # Whether its place still differs from the background when its route ends.
+    stayed: bool = False
 
     def mover(self, start_s, file_s):
         path = self.tracklet(start_s, file_s)
@@ -69,7 +71,7 @@ class Actor:
             return None
         evidence = [1.0] * len(path.times_s)
         return Mover(
-            times_s=path.times_s, boxes_xyxy=path.boxes_xyxy, evidence=evidence, stayed=False
+            times_s=path.times_s, boxes_xyxy=path.boxes_xyxy, evidence=evidence, stayed=self.stayed
         )
 
     def tracklet(self, start_s, file_s):

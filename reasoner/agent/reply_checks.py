@@ -127,7 +127,8 @@ class ReplyChecker:
         return found[1].upper() if found and found[1].upper() in self._letters else None
 
     def _is_denial(self, reply: Reply) -> bool:
-        if reply.inference:
+        # An inference may be a "no", but not to a question about the footage that it leaves open.
+        if reply.inference and not self._keyless_verdict.is_unproven:
             return False
         if letter := self._letter(reply):
             return is_denial(self._letters[letter])
@@ -180,6 +181,9 @@ class ReplyChecker:
         """Confirm a denial with the keyless planner, which runs the absence check."""
         self._absence = self._keyless_verdict
         if _denies(self._keyless_verdict):
+            return
+        if self._keyless_verdict.is_unproven:
+            yield f"The memory says: {self._keyless_verdict.text}"
             return
         self._absence = self._ask_keyless(reply.absent) if reply.absent else self._keyless_verdict
         if not (reply.absent and _denies(self._absence)):

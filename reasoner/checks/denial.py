@@ -59,11 +59,8 @@ def check_absence(
         spots = _blind_spots(context, period, labels) if labels else []
         if _chance_none_is_real(spots) < SURE:
             return _unexplained_motion(context, spots)
-        if why := _missing_footage(context, period):
-            return AbsenceCheck("not_covered", why)
-        if erased := list(islice(_erasures(context, period, labels), _MAX_CITED)):
-            why = f"something was erased at {format_when(erased[0])}"
-            return AbsenceCheck("unsure", why, erased)
+        if unseen := unseen_time(context, period, labels):
+            return unseen
         if not labels:
             return AbsenceCheck("not_found", score=_CLEAR_VIEW)
         if (clarity := _lowest_clarity(context, period)) < _MIN_CLARITY:
@@ -81,6 +78,15 @@ def check_absence(
         return AbsenceCheck("unsure", f"{why}, and that footage cannot be read now")
     detection_rate = _NOISY_VIEW + (_CLEAR_VIEW - _NOISY_VIEW) * clarity
     return AbsenceCheck("not_found", score=chance * detection_rate)
+
+
+def unseen_time(context: Context, period: Period, labels: Collection[str]) -> AbsenceCheck | None:
+    """Return the failed check if some of the period is unusable, or was erased."""
+    if why := _missing_footage(context, period):
+        return AbsenceCheck("not_covered", why)
+    if erased := list(islice(_erasures(context, period, labels), _MAX_CITED)):
+        return AbsenceCheck("unsure", f"something was erased at {format_when(erased[0])}", erased)
+    return None
 
 
 def likely_blind_spots(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from memory_schema.facts import Sighting
-from memory_schema.geometry.intervals import clip
 from memory_schema.text.english import counted, with_article
 from reasoner.appearance.matcher import MAX_TRACKS
 from reasoner.checks.denial import check_absence
@@ -37,8 +36,6 @@ _MAX_FULLY_COMPARED = 100
 _MAX_CANDIDATES = 300
 # The number of empty intervals that get an absence check of their own. The rest are doubtful.
 _MAX_EMPTY_CHECKS = 20
-# A stay that begins or ends this far inside the footage is not cut off by its start or end.
-_IN_VIEW_S = 0.5
 
 
 def _store_can_answer(clause: Clause, subject: NounPhrase) -> bool:
@@ -69,7 +66,7 @@ class ActionQuery:
         self._clause, self._subject, self._noun = clause, subject, noun
         self._findings = Findings(period, caveat=clause.act.caveat)
         is_small = noun.singular.split()[-1] in SMALL and not noun.is_person
-        if is_small or (clause.act is acts.CARRY and not clause.object):
+        if is_small or clause.act is acts.CARRY:
             self._findings.caveat = "small things are often missed"
         self._meant = coreference.resolve(subject, self._findings)
         self._reader = OccasionReader(state.snapshot, period, noun.labels, self._meant)
@@ -91,7 +88,9 @@ class ActionQuery:
         number += " or more" if findings.has_more else ""
         self._state.step(f"Found {number} of {with_article(self._noun.singular)}.")
         findings.evidence_kind = findings.evidence_kind if is_stay_act(clause.act) else "actions"
-        found = found or self._fallback() or self._unobserved_crossings()
+        found = found or self._fallback()
+        if clause.negated or not found:
+            found += self._reader.unobserved_crossings(clause.act, self._state.coverage)
         if meant:
             found = [each.capped(meant.get(each.entity, EVEN)) for each in found]
         traits = [*(self._subject.traits if meant is None else ()), *clause.traits]
@@ -114,23 +113,6 @@ class ActionQuery:
             and is_proven(self._period.narrowed(each.fact.timeline, (each.at_s, each.until_s)))
             else each.capped(EVEN)
             for at, each in enumerate(spells)
-        ]
-
-    def _unobserved_crossings(self) -> list[Finding]:
-        """Return, as doubtful, stays that begin or end mid-footage with no entry or exit seen."""
-        act = self._clause.act
-        if act not in (acts.ENTER, acts.EXIT, acts.PASS, acts.VISIT):
-            return []
-        is_exit, coverage = act is acts.EXIT, self._state.coverage
-        pictured = {(c.name, c.timeline): coverage.pictured(c) for c in self._period.cameras}
-        return [
-            each.capped(EVEN)
-            for each in self._reader.stays(
-                acts.LAST_SEEN if is_exit else acts.APPEAR, _MAX_CANDIDATES
-            )
-            if (stay := each.stay) and (stay.moved or stay.label == "person") and not stay.lifeless
-            for at_s in [each.at_s + (_IN_VIEW_S if is_exit else -_IN_VIEW_S)]
-            if clip(pictured[stay.camera, stay.timeline], (at_s, at_s + 1e-3))
         ]
 
     def _is_undetected(self, thing: NounPhrase) -> bool:

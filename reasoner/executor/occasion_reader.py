@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from memory_schema.facts import Event, Sighting, Timed, Triple
-from memory_schema.geometry.intervals import SEAM_S, merge, subtract
+from memory_schema.geometry.intervals import SEAM_S, clip, merge, subtract
 from memory_schema.snapshot import Snapshot
 from reasoner.executor.findings import Finding, in_order
 from reasoner.plan import acts
 from reasoner.plan.acts import ActType
+from reasoner.scope.coverage import CoverageIndex
 from reasoner.scope.period import Period
 from reasoner.scores import EVEN, SURE
 
@@ -30,6 +31,9 @@ _MAX_IDS_IN_QUERY, _MAX_KEY_LOOKUPS = 500, 5000
 _MAX_ENTITY_TERMS = 16
 # A shorter gap between two stays is taken for a tracking dropout.
 _MIN_EMPTY_S = 0.6
+# A stay that begins or ends this far inside the footage is not cut off by its start or end.
+_IN_VIEW_S = 0.5
+MAX_UNOBSERVED = 300
 _MIN_RULE_CONFIDENCE = 0.45
 _DOWN = ("sitting", "lying", "falling")
 
@@ -90,8 +94,11 @@ class OccasionReader:
         limit: int | None = None,
         order: str = "",
         tracks: Sequence[str] | None = None,
+        condition: str = "",
     ) -> list[Finding]:
         (where, values), (_, start, end) = self.stays_where(act), _STAY_ACTS[act]
+        if condition:
+            where += f" AND {condition}"
         if tracks is not None:
             where, values["tracks"] = f"{where} AND n.track IN $tracks", list(tracks) or [""]
         order = order.format(at=start) or start
@@ -104,6 +111,20 @@ class OccasionReader:
             if self._entities is None or stay.entity in self._entities
         )
         return in_order(f for f in found if self.period.overlaps(f.fact, f.at_s, f.until_s))
+
+    def unobserved_crossings(self, act: ActType, coverage: CoverageIndex) -> list[Finding]:
+        """Return, as doubtful, stays that begin or end mid-footage with no entry or exit seen."""
+        if act not in (acts.ENTER, acts.EXIT, acts.PASS, acts.VISIT):
+            return []
+        end, by_s = (acts.LAST_SEEN, _IN_VIEW_S) if act is acts.EXIT else (acts.APPEAR, -_IN_VIEW_S)
+        unseen = f"NOT {_STAY_ACTS[act][0]} AND (n.moved OR n.label = 'person') AND NOT n.lifeless"
+        pictured = {(c.name, c.timeline): coverage.pictured(c) for c in self.period.cameras}
+        return [
+            each.capped(EVEN)
+            for each in self.stays(end, MAX_UNOBSERVED, condition=unseen)
+            for at_s in [each.at_s + by_s]
+            if clip(pictured[each.fact.camera, each.fact.timeline], (at_s, at_s + 1e-3))
+        ]
 
     def of(self, act: ActType) -> list[Finding]:
         if act is acts.RETURN:

@@ -1,24 +1,35 @@
 """Compare the counts of entities and events in two periods."""
 
 import math
+from typing import NamedTuple
 
 from memory_schema.facts import Event, Sighting
 from memory_schema.results import Result
 from memory_schema.snapshot import Snapshot
 from memory_schema.text.english import plural
+from reasoner.checks.denial import AbsenceCheck, check_absence
+from reasoner.context import Context
 from reasoner.scope.period import Period
 
 
 class PeriodDifference(Result):
     what: str
-    first: int
-    second: int
+    # Null where none was found and that proves nothing.
+    first: int | None
+    second: int | None
     # Standard deviations from what equal rates would give, for the time that each period covers.
     surprise: float
 
     @property
     def is_notable(self) -> bool:
         return abs(self.surprise) >= 2 or not (self.first and self.second)
+
+
+class PeriodComparison(NamedTuple):
+    # One for each label and kind of event, the most changed first.
+    rows: list[PeriodDifference]
+    # Why a count is null, if one is.
+    doubt: AbsenceCheck | None
 
 
 def _totals(snapshot: Snapshot, period: Period) -> dict[str, int]:
@@ -32,14 +43,26 @@ def _totals(snapshot: Snapshot, period: Period) -> dict[str, int]:
     }
 
 
-def period_differences(snapshot: Snapshot, first: Period, second: Period) -> list[PeriodDifference]:
-    """Return a row for each label and kind of event, the most changed first."""
-    totals = _totals(snapshot, first), _totals(snapshot, second)
+def compare(context: Context, first: Period, second: Period) -> PeriodComparison:
+    snapshot = context.snapshot
+    totals = [_totals(snapshot, period) for period in (first, second)]
+    counted = sorted({*totals[0], *totals[1]})
+    doubts = []
+    for period, own in zip((first, second), totals, strict=True):
+        if missing := set(counted) - own.keys():
+            labels = [label for label in snapshot.version.labels if plural(label) in missing]
+            absence = check_absence(context, period, ["person", *labels])
+            if absence.status == "not_found":
+                own.update(dict.fromkeys(missing, 0))
+            else:
+                doubts.append(absence)
     share = second.watched_s / (first.watched_s + second.watched_s)
     rows = []
-    for what in sorted({*totals[0], *totals[1]}):
-        a, b = (own.get(what, 0) for own in totals)
-        spread = math.sqrt((a + b) * share * (1 - share))
-        surprise = round((b - (a + b) * share) / spread, 1)
-        rows.append(PeriodDifference(what=what, first=a, second=b, surprise=surprise))
-    return sorted(rows, key=lambda row: -abs(row.surprise))
+    for what in counted:
+        a, b = (own.get(what) for own in totals)
+        surprise = 0.0
+        if a is not None and b is not None:
+            surprise = (b - (a + b) * share) / math.sqrt((a + b) * share * (1 - share))
+        rows.append(PeriodDifference(what=what, first=a, second=b, surprise=round(surprise, 1)))
+    rows.sort(key=lambda row: -abs(row.surprise))
+    return PeriodComparison(rows, next(iter(doubts), None))

@@ -7,6 +7,7 @@ from memory_schema.facts import Camera
 from memory_schema.text.durations import format_duration
 from memory_schema.text.english import counted, with_article
 from reasoner.appearance.keyframes import place_margins
+from reasoner.checks.denial import check_absence
 from reasoner.context import Context
 from reasoner.executor import conditions, scene_search
 from reasoner.executor.action_query import ActionQuery
@@ -18,6 +19,7 @@ from reasoner.executor.temporal_order import filter_by_anchor, pick_ranked
 from reasoner.plan import acts
 from reasoner.plan.lexicon import PERSON
 from reasoner.plan.query import Clause, NounPhrase, TemporalAnchor
+from reasoner.plan.validation import labels_of
 from reasoner.scope.period import Period, resolve_period
 from reasoner.scores import EVEN
 
@@ -179,10 +181,13 @@ class ClauseSolver:
         return kept
 
     def _complement(self, findings: Findings, clause: Clause, among: Cameras) -> Findings:
+        """To say that someone did not do something is a denial too."""
         rest = self.solve(Clause(clause.subject, cameras=clause.cameras, when=clause.when), among)
         rest.found = excluding(rest.found, findings.found)
         rest.evidence_kind = findings.evidence_kind
-        if findings.caveat:
+        if rest.sure and clause.act is not acts.PRESENT and not findings.caveat:
+            rest.caveat = check_absence(self.context, findings.period, labels_of(clause)).why
+        if findings.caveat or rest.caveat:
             rest.found = [each.capped(EVEN) for each in rest.found]
         return rest
 

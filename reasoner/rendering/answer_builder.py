@@ -125,7 +125,7 @@ class AnswerBuilder:
     def unless_complete(self, findings: Findings, seen: str = "") -> Verdict | None:
         """Return an abstention if there may be more than the sure findings, and else None."""
         more = f"I found {'no more signs' if findings.found else 'no sign'} that {self.statement}"
-        return self._unsure_of_findings(findings) or _unproven_denial(
+        return self._unsure_of_findings(findings) or unproven_denial(
             seen or more, check_absence(self.context, findings.period, self.labels), findings.period
         )
 
@@ -158,7 +158,7 @@ class AnswerBuilder:
         self, seen: str, period: Period, value: Value, cited: Sequence[Finding] = ()
     ) -> Verdict:
         absence = check_absence(self.context, period, self.labels)
-        return _unproven_denial(seen, absence, period) or Verdict(
+        return unproven_denial(seen, absence, period) or Verdict(
             "not_found" if value is None else "answered",
             f"{'No. ' if value is False else ''}{sentence(seen)}{_gap_note(period)}",
             value,
@@ -178,7 +178,7 @@ class AnswerBuilder:
         return self.deny_in_period(error.why, error.period, None, error.closest)
 
 
-def _unproven_denial(seen: str, absence: AbsenceCheck, period: Period) -> Verdict | None:
+def unproven_denial(seen: str, absence: AbsenceCheck, period: Period) -> Verdict | None:
     if absence.status == "not_found":
         return None
     text = f"{seen}, but {absence.why}."

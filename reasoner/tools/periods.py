@@ -6,7 +6,7 @@ from memory_schema.geometry.intervals import Interval, clip, total_s
 from memory_schema.results import Stretch
 from reasoner.citations import wall_time
 from reasoner.context import Context
-from reasoner.executor.period_comparison import PeriodDifference, period_differences
+from reasoner.executor.period_comparison import PeriodDifference, compare
 from reasoner.executor.solver import ClauseSolver
 from reasoner.scope.camera_windows import parse_windows
 from reasoner.scope.coverage import CoverageIndex
@@ -58,7 +58,8 @@ def compare_periods(
     second_end: Moment = None,
     camera: CameraName = None,
 ) -> Rows[PeriodDifference]:
-    """Count each kind of thing and event in two periods, the most changed first."""
+    """Count each kind of thing and event in two periods, the most changed first. A count is
+    null where none was found and that proves nothing."""
     ends = (first_start, first_end), (second_start, second_end)
     if not all(map(any, ends)):
         raise UsageError("Give each of the two periods a start or an end.")
@@ -66,8 +67,11 @@ def compare_periods(
         solver = ClauseSolver(context)
         with unanswerable_as_usage_error():
             periods = [solver.period(scope_clause(context, camera, *own)) for own in ends]
-        rows = period_differences(context.snapshot, *periods)
-    summary = {"indexed_s": [round(period.watched_s, 1) for period in periods]}
+        rows, doubt = compare(context, *periods)
+    summary = {
+        "indexed_s": [round(period.watched_s, 1) for period in periods],
+        "may_be_more_because": doubt.why if doubt else "",
+    }
     return Rows(rows, lambda row: row, summary)
 
 

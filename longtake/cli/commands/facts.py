@@ -33,7 +33,7 @@ def entities(options: SharedOptions, label: Label = None) -> None:
             for entity in found
             for at, sighting in enumerate(entity.sightings)
         ]
-        return table(rows, "No entities.")
+        return table(rows, "No entity was recognised.")
 
     options.show(options.memory().entities(label, as_of=options.as_of), lines)
 
@@ -46,7 +46,9 @@ def events(
     """List what happened, in order of time."""
     options.show(
         options.memory().events(kind, as_of=options.as_of),
-        lambda found: table([[e.kind, e.description, *span_cells(e)] for e in found], "No events."),
+        lambda found: table(
+            [[e.kind, e.description, *span_cells(e)] for e in found], "No event was recognised."
+        ),
     )
 
 

@@ -139,6 +139,9 @@ def _take_company(state: ParserState, clause: Clause) -> bool:
 
 def _take_measure(state: ParserState, clause: Clause) -> bool:
     scan = state.scan
+    # Before a noun, "a second" is an ordinal.
+    if scan.peek("a second") and state.words.is_content([*scan.ahead(3), ""][2]):
+        return False
     if found := scan.take(
         rf"(?:for )?{_COMPARISON}({LENGTH})(?! (?:after|before|later|of|time) )"
         r"( or (?:more|longer))?"

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from memory_schema.facts import WALL, PossiblySame
 from memory_schema.results import Span
 from memory_schema.text.english import counted
-from reasoner.checks.denial import describe_blind_spot, likely_blind_spots
+from reasoner.checks.denial import describe_blind_spot, likely_blind_spots, unseen_time
 from reasoner.citations import format_when
 from reasoner.executor.conditions import cameras_of
 from reasoner.executor.findings import (
@@ -20,6 +20,7 @@ from reasoner.executor.findings import (
     first_per_entity,
     most_seen_together,
 )
+from reasoner.executor.occasion_reader import MAX_UNOBSERVED, OccasionReader
 from reasoner.executor.temporal_order import merged_occasions
 from reasoner.plan import acts
 from reasoner.plan.lexicon import PERSON
@@ -72,14 +73,17 @@ def count(builder: AnswerBuilder) -> Verdict:
         at_least = f"{number} or more" if findings.has_more else number
         why = f"I count {at_least}, but {describe_blind_spot(missed[0])}"
         return replace(builder.unsure(f"{why} at {format_when(spans[0])}"), evidence=spans)
+    if unseen := unseen_time(builder.context, findings.period, builder.labels):
+        findings.caveat = findings.caveat or unseen.why
     if most != number:
         why = f"{number} clearly match, and {most - number} more may"
         return replace(
             builder.unsure(why, findings.found),
-            range=_count_range(findings, clause, most, most + len(missed)),
+            range=_count_range(builder, findings, most, most + len(missed)),
         )
     if builder.plan.asks_object:
-        number = len({id for each in findings.sure for id in each.others})
+        if not (number := len({id for each in findings.sure for id in each.others})):
+            return builder.unsure("the moments are there, but not what it was done to", basis)
         return builder.answered(f"{number}: {builder.statement}", number, findings, findings.sure)
     if not (clause.each_time or clause.act is acts.EMPTY or all(each.entity for each in basis)):
         return builder.unsure("those who took part could not be told apart", basis)
@@ -116,19 +120,22 @@ def count(builder: AnswerBuilder) -> Verdict:
     # Each further stay is another chance of a split or missed track.
     score = verdict.score ** min(number, 100) * ((least + 1) / (number + len(missed) + 1)) ** 3
     return replace(
-        verdict, range=_count_range(findings, clause, least, number + len(missed)), score=score
+        verdict, range=_count_range(builder, findings, least, number + len(missed)), score=score
     )
 
 
 def _count_range(
-    findings: Findings, clause: Clause, least: int, most: int
+    builder: AnswerBuilder, findings: Findings, least: int, most: int
 ) -> tuple[int, int] | None:
-    """Return the count's range, widened by motionless figures. None if more may be missed."""
-    if findings.caveat:
+    """Widen the range by motionless figures and unobserved crossings. None if it has no end."""
+    clause, period = builder.clause, findings.period
+    reader = OccasionReader(builder.snapshot, period, builder.labels)
+    unobserved = reader.unobserved_crossings(clause.act, builder.solver.state.coverage)
+    if findings.caveat or len(unobserved) == MAX_UNOBSERVED:
         return None
     is_whole = not (findings.has_more and clause.each_time)
     least = min(least, lower_bound(findings, clause)) if is_whole else least
-    return least, most + len(entity_ids(findings.lifeless))
+    return least, most + len(entity_ids(findings.lifeless)) + len(unobserved)
 
 
 def lower_bound(findings: Findings, clause: Clause) -> int:
@@ -219,8 +226,11 @@ def cameras(builder: AnswerBuilder) -> Verdict:
     if not (sure := findings.sure):
         return builder.deny(findings, 0 if is_count else None)
     names = cameras_of(sure)
-    if set(cameras_of(findings.possible)) - set(names):
+    missed = likely_blind_spots(builder.context, findings.period, builder.labels)
+    if {*cameras_of(findings.possible), *(spot.camera for spot in missed)} - set(names):
         return builder.unsure(f"{', '.join(names[:20])} did, and others may have", findings.found)
+    if builder.clause.extreme == "fewest" and (doubt := builder.unless_complete(findings)):
+        return doubt
     if builder.clause.extreme in ("most", "fewest"):
         counts = {
             camera.name: tally([f for f in sure if f.fact.camera == camera.name], clause)[0]

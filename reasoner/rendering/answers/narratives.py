@@ -6,10 +6,10 @@ from memory_schema.facts import Event, MacroEvent, Root, SuperEvent, Timed
 from reasoner.citations import format_when
 from reasoner.executor.findings import Finding, Findings, entity_ids, in_order
 from reasoner.executor.occasion_reader import OccasionReader, event_finding
-from reasoner.executor.period_comparison import period_differences
+from reasoner.executor.period_comparison import compare
 from reasoner.plan import acts
 from reasoner.plan.time_spec import TimeMark, TimeSpec
-from reasoner.rendering.answer_builder import MAX_EVIDENCE, AnswerBuilder
+from reasoner.rendering.answer_builder import MAX_EVIDENCE, AnswerBuilder, unproven_denial
 from reasoner.rendering.answers.times import single_occasion
 from reasoner.rendering.verdict import Verdict
 from reasoner.scope.period import Period
@@ -142,7 +142,11 @@ def changed(builder: AnswerBuilder) -> Verdict:
     periods = [
         builder.solver.period(replace(c, cameras=c.cameras or cameras)) for c in (first, second)
     ]
-    rows = [row for row in period_differences(builder.snapshot, *periods) if row.is_notable]
+    rows, absence = compare(builder.context, *periods)
+    seen = "I found something in only one of the periods"
+    if absence and (doubt := unproven_denial(seen, absence, periods[0])):
+        return doubt
+    rows = [row for row in rows if row.is_notable]
     lines = [f"{row.what}: {row.first} against {row.second}" for row in rows[:MAX_NARRATED]]
     names = " and ".join(period.when.phrase or period.cameras[0].name for period in periods)
     for period in periods if not lines else ():

@@ -7,6 +7,7 @@ import pytest
 from longtake import LongtakeError, Memory, UsageError
 from reasoner.agent.scratchpad import estimate_tokens
 from testkit.scripted_llm import answer, call, claim, scripted
+from testkit.synthetic import index, walk
 from tests.reasoner.conftest import INJECTION
 
 OPEN = "Summarise what the courier requested."
@@ -119,6 +120,16 @@ def test_a_choice_that_denies_needs_the_same_proof(porch, denial):
 
     assert ask("1:00:20 am").value == "B"
     assert (ask("3pm").status, ask("3pm").leaning) == ("unsure", "B")
+
+
+@pytest.mark.parametrize(
+    "excuse", [{"inference": True}, {"absent": "Was there a dog before 0:00:05am?"}]
+)
+def test_a_model_cannot_talk_its_way_past_a_blind_spot(tmp_path, excuse):
+    memory = index(tmp_path, [walk(10), walk(30, look=1, lost_s=0)], [0])
+    with scripted(call("get_macro_events"), citing(False, **excuse)) as model:
+        assert memory.ask("Was there a dog?", llm=model.url).status == "unsure"
+    assert "not recognised moved" in model.prompts[2]["problem"]
 
 
 def test_inference_is_marked_in_the_questions_language(porch):

@@ -1,6 +1,7 @@
 """A denial needs proof, through every interface. The observations are scripted."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -39,6 +40,8 @@ def memory(tmp_path_factory):
         "What happened at the gate between 9:02am and 9:03am?",
         "How many people came in at the gate?",
         "Was there a dog?",
+        "What changed at the gate?",
+        "Was there a second person at the gate?",
     ],
 )
 def test_an_unrecognised_mover_forbids_a_denial_and_is_cited(memory, question):
@@ -64,7 +67,12 @@ def test_a_view_in_which_all_is_explained_supports_one(memory, question, value):
 
 
 @pytest.mark.parametrize(
-    "question", ["Was anyone in the yard carrying anything?", "What did the man in the yard carry?"]
+    "question",
+    [
+        "Was anyone in the yard carrying anything?",
+        "What did the man in the yard carry?",
+        "How many suitcases did the first person in the yard carry?",
+    ],
 )
 def test_nobody_is_said_to_have_been_empty_handed(memory, question):
     assert memory.ask(question).status == "unsure"
@@ -82,6 +90,27 @@ def test_a_thing_whose_track_merely_ends_has_neither_left_nor_stayed(memory):
     assert memory.ask("Did a horse come in?").value is True
     assert memory.ask("Did a horse leave?").status == "unsure"
     assert [each.camera for each in memory.events("exit")] == ["gate", "yard", "yard"]
+
+
+def test_to_say_that_someone_did_not_do_something_is_a_denial(memory):
+    assert memory.ask("Who did not run in the yard?").status == "answered"
+    assert memory.ask("Who did not run at the gate?").status == "unsure"
+    assert memory.ask("Did everyone run at the gate?").status == "unsure"
+
+
+def test_a_track_that_merely_ends_may_be_one_more_who_left(tmp_path):
+    halts = Actor(((NINE + 30, 0.04, 0.6), (NINE + 35, 0.5, 0.6), (NINE + 40, 0.5, 0.6)), look=1)
+    memory = index(tmp_path, [walk(NINE + 10), replace(halts, stayed=True)], [NINE])
+    assert len(memory.events("exit")) == 1
+    assert memory.ask("Did everyone leave?").status == "unsure"
+    assert memory.ask("How many people left?").range == (1, 2)
+
+
+def test_no_camera_is_left_out_over_a_blind_spot(tmp_path):
+    actors = [walk(NINE + 10), walk(NINE + 10, camera="yard", look=1, lost_s=0)]
+    memory = index(tmp_path, actors, [NINE], ["gate", "yard"])
+    for question in ("How many cameras saw a person?", "Which camera saw the fewest people?"):
+        assert memory.ask(question).status == "unsure"
 
 
 def test_a_range_allows_for_returns_and_is_withheld_where_more_may_be_missed(memory):
@@ -104,6 +133,10 @@ def test_tools_say_what_an_empty_result_shows(memory):
         ):
             assert own["absence"]["status"] == status
     assert own["absence"]["moments"][0]["time"] == "2026-05-05T09:02:10+00:00"
+    halves = {"first_end": "2026-05-05 09:01", "second_start": "2026-05-05 09:02"}
+    for camera, second in (("yard", 0), ("gate", None)):
+        rows = memory.tool("compare_periods", halves | {"camera": camera}).items
+        assert [(row.first, row.second) for row in rows if row.what == "people"] == [(1, second)]
     assert summary("search_words", query="invoice")["absence"]["status"] == "unsure"
 
 
@@ -147,6 +180,8 @@ def test_no_version_denies_what_was_erased(memory, tmp_path):
         answer = erased.ask(f"Was anyone {then}?", as_of=version)
         assert (answer.status, "erased" in answer.text) == ("unsure", True)
     assert erased.ask("Was anyone in the yard after 9:03am?").value is False
+    count = erased.ask("How many people were in the yard?")
+    assert (count.value, count.range, "may be more" in count.text) == (1, None, True)
     assert erased.timeline().lanes[-1].blind_spots == []
 
 
