@@ -33,7 +33,8 @@ def _phrasal_verbs(verbs: str, particles: str) -> str:
     return ", ".join(f"{v} {p}" for v in verbs.split() for p in particles.split(", "))
 
 
-_GO = "come go walk step get head wander move drive pull stroll run rush hurry ride cycle roll"
+# No verb of haste is among them, as an arrival does not show that anyone ran.
+_GO = "come go walk step get head wander move drive pull stroll ride cycle roll"
 
 PRESENT = ActType(
     "present", "was in view", "stay",

@@ -40,7 +40,7 @@ def memory(tmp_path_factory):
         "What happened at the gate between 9:02am and 9:03am?",
         "How many people came in at the gate?",
         "Was there a dog?",
-        "What changed at the gate?",
+        "What changed at the gate between 9:00am and 9:04am?",
         "Was there a second person at the gate?",
     ],
 )
@@ -93,6 +93,7 @@ def test_a_thing_whose_track_merely_ends_has_neither_left_nor_stayed(memory):
 
 
 def test_to_say_that_someone_did_not_do_something_is_a_denial(memory):
+    assert memory.ask("Did anyone run in the yard?").value is False
     assert memory.ask("Who did not run in the yard?").status == "answered"
     assert memory.ask("Who did not run at the gate?").status == "unsure"
     assert memory.ask("Did everyone run at the gate?").status == "unsure"
@@ -149,6 +150,7 @@ def test_an_empty_search_is_explained(memory):
 def test_a_story_without_events_says_whether_that_is_all(tmp_path):
     assert "may not be all" not in index(tmp_path / "a", [], [NINE]).story().summary
     stirred = index(tmp_path / "b", [walk(NINE + 10, lost_s=0)], [NINE]).story()
+    assert "may not be all" in stirred.summary
     assert "not recognised moved at 2026-05-05 09:00:10" in stirred.summary
 
 
@@ -172,7 +174,8 @@ def test_no_version_denies_what_was_erased(memory, tmp_path):
     before, then = erased.status().version, "in the yard between 9:01am and 9:02am"
     [car] = erased.entities("car")
     erased.erase(car.id, yes=True)
-    assert erased.ask("Was there a car in the yard?").status == "unsure"
+    for thing in ("car", "table"):
+        assert erased.ask(f"Was there a {thing} in the yard?").status == "unsure"
     assert erased.ask("Was anyone in the yard after 9:03am?").value is False
     [visitor] = [e for e in erased.entities() if e.sightings[0].time.endswith("09:01:40+00:00")]
     erased.erase(visitor.id, yes=True)
