@@ -1,17 +1,15 @@
 """Render clips and stills on demand, in memory, without holding a store open."""
 
-import os
-import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
 from anyio import CapacityLimiter, to_thread
 
 from longtake.memory import Memory
-from ray_jobs.media.decoder_process import DecoderProcess
+from ray_jobs.media.decoder_process import DecoderPool
 from ray_jobs.media.transcoder import still_frame, transcode
 
 SEGMENT_S = 4
@@ -21,37 +19,17 @@ _BOX_RGB = (255, 196, 40)
 Crop = Literal["none", "near", "portrait"]
 
 
-class _DecoderPool:
-    """Reusable decoder processes. Requests wait for one without occupying a thread."""
-
-    def __init__(self, deadline_s: float) -> None:
-        count = min(max(os.cpu_count() or 1, 2), 8)
-        self.limiter = CapacityLimiter(count)
-        self._all = [DecoderProcess(deadline_s) for _ in range(count)]
-        self._idle: queue.LifoQueue[DecoderProcess] = queue.LifoQueue()
-        for guard in self._all:
-            self._idle.put(guard)
-
-    def run(self, produce: Callable[..., Iterator[Any]], *arguments: Any) -> Any:
-        guard = self._idle.get()
-        try:
-            return guard.last(produce, *arguments)
-        finally:
-            self._idle.put(guard)
-
-    def close(self) -> None:
-        for guard in self._all:
-            guard.close()
-
-
 class ClipRenderer:
     def __init__(self, memory: Memory) -> None:
         self._memory, self._head = memory, memory.newest_version()
         # Two sets, so that a gallery's stills never hold up a clip.
         self._for_clips, self._for_stills = (
-            _DecoderPool(memory.settings.decode_deadline_s) for _ in range(2)
+            DecoderPool(memory.settings.decode_deadline_s) for _ in range(2)
         )
-        self._for_clips.run(transcode, [], 0.2)
+        # Requests wait for a decoder without occupying a thread.
+        pools = self._for_clips, self._for_stills
+        self._limiters = {pool: CapacityLimiter(pool.size) for pool in pools}
+        self._for_clips.last(transcode, [], 0.2)
         self._segments = lru_cache(128)(lambda head, *request: self._clip(True, *request))
         self._stills = lru_cache(2048)(lambda head, *request: self._still(*request))
 
@@ -81,8 +59,8 @@ class ClipRenderer:
         self._for_clips.close()
         self._for_stills.close()
 
-    async def _run(self, decoders: _DecoderPool, make: Callable[[], bytes]) -> bytes:
-        return await to_thread.run_sync(make, limiter=decoders.limiter)
+    async def _run(self, decoders: DecoderPool, make: Callable[[], bytes]) -> bytes:
+        return await to_thread.run_sync(make, limiter=self._limiters[decoders])
 
     def _newest(self) -> int | None:
         """Clear the caches at each new version, since it may be an erasure."""
@@ -98,7 +76,7 @@ class ClipRenderer:
         with self._memory.camera_footage(id, as_of=as_of) as footage:
             pieces = footage.pieces(start_s, end_s)
         decoders = self._for_clips if fragmented else self._for_stills
-        return bytes(decoders.run(transcode, pieces, end_s - start_s, px, fragmented))
+        return bytes(decoders.last(transcode, pieces, end_s - start_s, px, fragmented))
 
     def _still(
         self,
@@ -111,7 +89,7 @@ class ClipRenderer:
     ) -> bytes:
         with self._memory.camera_footage(id, as_of=as_of) as footage:
             frame = footage.best_frame(*span, tracks)
-        rgb = self._for_stills.run(still_frame, frame.path, frame.at_s)
+        rgb = self._for_stills.last(still_frame, frame.path, frame.at_s)
         boxes = np.array(frame.boxes_xyxy).reshape(-1, 2, 2)
         if crop != "none" and len(boxes):
             rgb, boxes = _crop(rgb, boxes, crop)

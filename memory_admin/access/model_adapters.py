@@ -51,8 +51,8 @@ def reopen_frames(
     if not all(at_s >= 0 for at_s in times_s):
         raise UsageError("The time must be 0 or later.")
     try:
-        with closing(DecoderProcess(settings.decode_deadline_s)) as guard:
-            return [np.asarray(guard.last(reopen_frame, path, at_s).rgb) for at_s in times_s]
+        with closing(DecoderProcess(settings.decode_deadline_s)) as decoder:
+            return [np.asarray(decoder.last(reopen_frame, path, at_s).rgb) for at_s in times_s]
     except Unreadable as error:
         raise LongtakeError(f"{name or printable(path)}: {error}.") from None
 

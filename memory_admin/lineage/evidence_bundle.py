@@ -39,10 +39,10 @@ def write_bundle(snapshot: Snapshot, id: str, out: Path) -> EvidenceBundle:
     then = at_version(snapshot, answer.version)
     with (
         logged_copy(snapshot.ledger, "evidence bundle", out) as folder,
-        closing(DecoderProcess(snapshot.settings.decode_deadline_s)) as guard,
+        closing(DecoderProcess(snapshot.settings.decode_deadline_s)) as decoder,
     ):
         folder.mkdir(mode=0o700)
-        writer = _BundleWriter(then, guard, folder)
+        writer = _BundleWriter(then, decoder, folder)
         spans = answer.evidence[:MAX_SPANS]
         evidence = [writer.add(f"{at:03}", span) for at, span in enumerate(spans, 1)]
         if len(answer.evidence) > MAX_SPANS:
@@ -64,8 +64,8 @@ def write_bundle(snapshot: Snapshot, id: str, out: Path) -> EvidenceBundle:
 
 
 class _BundleWriter:
-    def __init__(self, snapshot: Snapshot, guard: DecoderProcess, folder: Path) -> None:
-        self._snapshot, self._guard, self._folder = snapshot, guard, folder
+    def __init__(self, snapshot: Snapshot, decoder: DecoderProcess, folder: Path) -> None:
+        self._snapshot, self._decoder, self._folder = snapshot, decoder, folder
         self._sha256_of = cache(sha256_of)
         self.incomplete: list[str] = []
 
@@ -93,8 +93,8 @@ class _BundleWriter:
         if end_s < span.end_s:
             self.incomplete.append(f"Span {name} is cut to its first {MAX_CLIP_S} s.")
         length_s = pieces[-1].at_s + pieces[-1].end_s - pieces[-1].start_s
-        clip = self._guard.last(transcode, pieces, min(length_s, MAX_CLIP_S))
-        rgb = self._guard.last(still_frame, frame.path, frame.at_s)
+        clip = self._decoder.last(transcode, pieces, min(length_s, MAX_CLIP_S))
+        rgb = self._decoder.last(still_frame, frame.path, frame.at_s)
         (self._folder / f"{name}.mp4").write_bytes(clip)
         (self._folder / f"{name}.png").write_bytes(
             cv2.imencode(".png", rgb[..., ::-1])[1].tobytes()

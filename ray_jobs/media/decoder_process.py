@@ -20,6 +20,7 @@ ItemT = TypeVar("ItemT")
 
 # How many items the child may run ahead, which is what lets decoding overlap inference.
 _QUEUE_ITEMS = 12
+_MAX_POOL_SIZE = 8
 
 
 class DecoderProcess:
@@ -75,6 +76,28 @@ class DecoderProcess:
             process.kill()
             process.wait()
             connection.close()
+
+
+class DecoderPool:
+    """Decoder processes that several threads share. Each starts when it is first needed."""
+
+    def __init__(self, deadline_s: float) -> None:
+        self.size = min(max(os.cpu_count() or 1, 2), _MAX_POOL_SIZE)
+        self._all = [DecoderProcess(deadline_s) for _ in range(self.size)]
+        self._idle: queue.LifoQueue[DecoderProcess] = queue.LifoQueue()
+        for decoder in self._all:
+            self._idle.put(decoder)
+
+    def last(self, produce: Callable[..., Iterator[Any]], *arguments: Any) -> Any:
+        decoder = self._idle.get()
+        try:
+            return decoder.last(produce, *arguments)
+        finally:
+            self._idle.put(decoder)
+
+    def close(self) -> None:
+        for decoder in self._all:
+            decoder.close()
 
 
 def serve(descriptor: int) -> None:

@@ -212,10 +212,10 @@ def crash():
 @pytest.mark.parametrize(("fault", "cause"), [(hang, "no progress"), (crash, "crashed")])
 def test_a_decoder_that_hangs_or_crashes_costs_one_file(tmp_path, fault, cause):
     path = clips.write(tmp_path / "a.mp4", clips.room(1))
-    with closing(DecoderProcess(deadline_s=5)) as guard:
+    with closing(DecoderProcess(deadline_s=5)) as decoder:
         with pytest.raises(Unreadable, match=cause):
-            guard.last(fault)
-        assert guard.last(probe, str(path)).duration_s == pytest.approx(1)
+            decoder.last(fault)
+        assert decoder.last(probe, str(path)).duration_s == pytest.approx(1)
 
 
 def test_embedded_subtitles_are_read(footage):
