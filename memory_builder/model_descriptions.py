@@ -1,8 +1,11 @@
 """The stored output of the captioner and the vision endpoint. Times are media times."""
 
+from typing import Annotated
+
 from memory_builder.engine.dataset import DESCRIPTIONS_NAME, Dataset
 from memory_builder.engine.reader import StageReader
 from memory_schema.facts import Family, Frozen
+from memory_schema.facts.base import formerly
 from memory_schema.facts.episodic import ElementKind
 from memory_schema.ledger.parts import Scope
 from memory_schema.record import Part
@@ -29,7 +32,7 @@ class VlmAction(Frozen):
 
 
 class VlmRelation(Frozen):
-    """`source` and `target` index a segment's `things` followed by its `acts`."""
+    """`source` and `target` index a segment's `elements` followed by its `actions`."""
 
     family: Family
     source: int
@@ -45,9 +48,9 @@ class VlmSegment(Frozen):
     model: str
     title: str
     summary: str
-    things: list[VlmElement]
-    acts: list[VlmAction]
-    ties: list[VlmRelation]
+    elements: Annotated[list[VlmElement], formerly("things")]
+    actions: Annotated[list[VlmAction], formerly("acts")]
+    relations: Annotated[list[VlmRelation], formerly("ties")]
 
 
 class RecordingDescriptions(Part):
@@ -55,7 +58,7 @@ class RecordingDescriptions(Part):
 
     recording: str
     captions: list[ModelCaption] = []
-    accounts: list[VlmSegment] = []
+    segments: Annotated[list[VlmSegment], formerly("accounts")] = []
 
 
 class VlmHeading(Frozen):

@@ -90,7 +90,7 @@ class Actor:
             colours_f16=pack(unit(np.eye(1, _COLOURS, self.look % 64)[0] + 0.005)),
             stirred_frames=0 if self.lifeless else 1,
             vector_f16=self.vector_f16,
-            look_f16=b"",
+            reid_f16=b"",
             crop_quality=float(bool(self.vector_f16)),
         )
 
@@ -209,14 +209,14 @@ def observations_of(id, script, start_s, file_s, scenes=()):
         samples=[Sample(at_s=s, reason="motion", checksum=0) for s in sorted(times_s - {file_s})],
         tracklets=tracklets,
         scenes=scenes,
-        glances=[],
+        crops=[],
         clips=[],
         speech=[
             TextCue(start_s=each.start_s - start_s, end_s=each.end_s - start_s, text=each.text)
             for each in script
             if isinstance(each, Line) and 0 <= each.start_s - start_s < file_s
         ],
-        handover=None,
+        end_state=None,
         movers=[mover for actor in actors if (mover := actor.mover(start_s, file_s))],
     )
 

@@ -153,14 +153,17 @@ class ErasurePlan:
         for row in self._ledger.parts.all("stage = ?", DESCRIPTIONS.name):
             described = read(row.stage, row.digest, RecordingDescriptions)
             yield from ((described.recording, c.at_s, c.at_s, c.text) for c in described.captions)
-            for account in described.accounts:
-                said = [account.title, account.summary, *(act.text for act in account.acts)]
-                said += [*(t.name for t in account.things), *(t.predicate for t in account.ties)]
-                yield described.recording, account.start_s, account.end_s, "\n".join(said)
+            for segment in described.segments:
+                said = [segment.title, segment.summary, *(act.text for act in segment.actions)]
+                said += [
+                    *(t.name for t in segment.elements),
+                    *(t.predicate for t in segment.relations),
+                ]
+                yield described.recording, segment.start_s, segment.end_s, "\n".join(said)
         # For forgotten footage, only `view_triples` still has the text.
         for row in self._ledger.parts.all("stage = ? AND digest != ''", VIEW_TRIPLES.name):
             if self._ledger.parts.is_frozen(row.scope):
-                for each in read(row.stage, row.digest, ViewTriples).happenings:
+                for each in read(row.stage, row.digest, ViewTriples).unattributed_events:
                     event, length_s = each.event, each.event.to_s - each.event.from_s
                     yield (
                         event.recording,

@@ -269,23 +269,23 @@ class Redaction:
             return not affected and not self._is_masked("Event", fields)
 
         return {
-            "happenings": [each for each in view.happenings if stays(each.event)],
+            "unattributed_events": [each for each in view.unattributed_events if stays(each.event)],
             "paths": [path for path in view.paths if path.track not in self.removed],
             "stays": [stay for stay in view.stays if stay.id not in self.removed],
             "open": [stay for stay in view.open if stay.id not in self.removed],
         }
 
     def _described(self, part: RecordingDescriptions) -> RecordingDescriptions:
-        def is_affected(account: VlmSegment) -> bool:
-            return bool({thing.track for thing in account.things} & self.removed) or any(
-                self._overlaps_mask(_span(source, (account.start_s, account.end_s)))
+        def is_affected(segment: VlmSegment) -> bool:
+            return bool({thing.track for thing in segment.elements} & self.removed) or any(
+                self._overlaps_mask(_span(source, (segment.start_s, segment.end_s)))
                 for source in self._placements.get(part.recording, ())
             )
 
         masks = self.masks.get(part.recording, ())
         captions = [c for c in part.captions if not any(mask.covers(c.at_s) for mask in masks)]
-        accounts = [account for account in part.accounts if not is_affected(account)]
-        return part.model_copy(update={"captions": captions, "accounts": accounts})
+        segments = [segment for segment in part.segments if not is_affected(segment)]
+        return part.model_copy(update={"captions": captions, "segments": segments})
 
 
 def _span(source: SourceFile, media: Interval) -> Fields:

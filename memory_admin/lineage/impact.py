@@ -110,7 +110,7 @@ class _Dependents:
                 self.facts[Caption.__name__].add(row["id"])
         for row in self._ledger.parts.all("stage = ? AND added_in NOTNULL", DESCRIPTIONS.name):
             described = record.get(row.stage, row.digest, RecordingDescriptions)
-            if models := {a.model for a in described.accounts if _is_model(a.model, subject)}:
+            if models := {a.model for a in described.segments if _is_model(a.model, subject)}:
                 self.matched |= models
                 where = "n.recording = $id AND n.basis = 'model'"
                 for label in ("Event", "MacroEvent"):

@@ -161,7 +161,7 @@ class ForgetPlan:
 def _emptied(observed: Observations) -> Observations:
     reading = observed.reading.model_copy(update={"cues": [], "signals": SyncSignals()})
     lists = {name: value[:0] for name, value in observed if isinstance(value, list)}
-    return observed.model_copy(update={**lists, "reading": reading, "handover": None})
+    return observed.model_copy(update={**lists, "reading": reading, "end_state": None})
 
 
 def _downsampled(path: TrackPath, every_s: float) -> TrackPath:

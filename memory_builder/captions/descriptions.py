@@ -65,13 +65,13 @@ class _DescriptionRun:
 
 
 def _current_run(workspace: Workspace) -> _DescriptionRun | None:
-    run: _DescriptionRun | None = workspace.handovers.get(DESCRIPTIONS_STAGE.name)
+    run: _DescriptionRun | None = workspace.loop_state.get(DESCRIPTIONS_STAGE.name)
     return run
 
 
 def _describe_hours(workspace: Workspace, _: PipelineControl) -> StageResult:
     ledger, settings = workspace.ledger, workspace.settings
-    workspace.handovers.pop(DESCRIPTIONS_STAGE.name, None)
+    workspace.loop_state.pop(DESCRIPTIONS_STAGE.name, None)
     # Footage that cannot be queried at all comes before words on footage that can.
     if settings.describe == "none" or not workspace.request.perceive or workspace.outcome.backlog:
         return StageResult({"hours": 0})
@@ -82,7 +82,7 @@ def _describe_hours(workspace: Workspace, _: PipelineControl) -> StageResult:
         )
     hours = sorted(ledger.parts.stale(DESCRIPTIONS.name), key=lambda hour: -hour.slot)
     if hours:
-        run = workspace.handovers[DESCRIPTIONS_STAGE.name] = _DescriptionRun(hours)
+        run = workspace.loop_state[DESCRIPTIONS_STAGE.name] = _DescriptionRun(hours)
         with (
             closing(DecoderProcess(settings.decode_deadline_s)) as decoder,
             run.stopping_on_error(workspace.outcome.notes),
@@ -105,7 +105,7 @@ def _hour_context(workspace: Workspace, frames: FrameSource, hour: Scope) -> Hou
 def _store(workspace: Workspace, hour: Scope, found: RecordingDescriptions) -> None:
     source = workspace.ledger.recordings.get(found.recording)
     assert source
-    media_s = [*(each.at_s for each in found.captions), *(a.start_s for a in found.accounts)]
+    media_s = [*(each.at_s for each in found.captions), *(a.start_s for a in found.segments)]
     times_s = (source.from_s + at_s for at_s in media_s)
     hours = {scope for time_s in times_s for scope in scopes_over(source.timeline, time_s, time_s)}
     # Marked first: were the run killed between the two, the words would never be published.

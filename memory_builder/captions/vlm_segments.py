@@ -40,11 +40,11 @@ def undescribed_spans(hour: HourContext, client: VlmClient) -> Iterator[CameraSp
     reach = scope.window[0] - LONGEST_MACRO_EVENT_S, scope.window[1]
     for camera in {camera for scene in scenes for camera in scene}:
         for source in reader.recordings_during(camera, scope.timeline, reach):
-            accounts = (
-                a for a in descriptions_of(reader, source.id).accounts if a.model == client.name
+            segments = (
+                a for a in descriptions_of(reader, source.id).segments if a.model == client.name
             )
             taken += [
-                ({camera}, (source.from_s + a.start_s, source.from_s + a.end_s)) for a in accounts
+                ({camera}, (source.from_s + a.start_s, source.from_s + a.end_s)) for a in segments
             ]
     for scene in sorted(scenes, key=lambda cameras: (-len(cameras), cameras)):
         own = [each for each in hour.macro_events if tuple(each.cameras) == scene]
@@ -161,13 +161,13 @@ def _extract(
         model=client.name,
         title=reply.title,
         summary=reply.summary,
-        things=things,
-        acts=acts,
-        ties=list(_relations(reply, acts)),
+        elements=things,
+        actions=acts,
+        relations=list(_relations(reply, acts)),
     )
     old = descriptions_of(hour.reader, source.id)
-    kept = [each for each in old.accounts if each.model == segment.model]
-    return old.model_copy(update={"accounts": sorted([*kept, segment], key=lambda a: a.start_s)})
+    kept = [each for each in old.segments if each.model == segment.model]
+    return old.model_copy(update={"segments": sorted([*kept, segment], key=lambda a: a.start_s)})
 
 
 def _relations(reply: Any, acts: list[VlmAction]) -> Iterator[VlmRelation]:

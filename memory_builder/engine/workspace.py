@@ -113,7 +113,7 @@ class Workspace:
         self.read = lru_cache(maxsize=32)(folder.record.get)
         self.reader = StageReader(folder, ledger, self.read, self.outcome.notes)
         # What a driver stage leaves for later ones of the same run, by its name.
-        self.handovers: dict[str, Any] = {}
+        self.loop_state: dict[str, Any] = {}
 
     def configuration(self) -> Configuration:
         installed = packs.installed(self.folder.path)

@@ -87,7 +87,7 @@ class _Block:
         self._tracks, self._params = [track.stay for track in tracks], params
         self._general = _cosines([(each.space, each.vector_f16) for each in self._tracks])
         self._colours = _cosines([("", each.colours_f16) for each in self._tracks])
-        self._trained = _cosines([(each.look_space, each.look_f16) for each in self._tracks])
+        self._trained = _cosines([(each.reid_space, each.reid_f16) for each in self._tracks])
         self._cameras = np.array([track.camera for track in tracks])
         starts_s, ends_s = np.array([(each.from_s, each.to_s) for each in self._tracks]).T
         # From the row's end to the column's start.

@@ -137,9 +137,9 @@ def apply_masks(
             for scene in observed.scenes
             if not hides_picture(masks, scene.at_s)
         ],
-        "glances": [
+        "crops": [
             g
-            for g in observed.glances
+            for g in observed.crops
             if not _hides_box(masks, g.at_s, g.at_s, g.box_xyxy, parameters)
         ],
         "clips": [
@@ -157,7 +157,7 @@ def apply_masks(
         ],
         "speech": unmasked_cues(masks, observed.speech),
         # It holds a small picture of the view.
-        "handover": None,
+        "end_state": None,
     }
     return observed.model_copy(update=kept)
 
@@ -195,7 +195,7 @@ def _outside(tracklet: Tracklet, holes: list[tuple[float, float]]) -> Iterator[T
                 name: getattr(tracklet, name)[own[0] : own[-1] + 1]
                 for name in ("times_s", "boxes_xyxy", "scores")
             }
-            blank = {"vector_f16": b"", "look_f16": b"", "crop_quality": 0.0}
+            blank = {"vector_f16": b"", "reid_f16": b"", "crop_quality": 0.0}
             yield tracklet.model_copy(update={**lists, **blank, "until_s": end_s})
 
 

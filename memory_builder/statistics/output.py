@@ -1,7 +1,10 @@
 """The stored output of the `semantic_layer` stage."""
 
+from typing import Annotated
+
 from memory_builder.engine.dataset import Dataset, HourPart
 from memory_schema.facts import Embedding, Frozen, Statistic
+from memory_schema.facts.base import formerly
 
 
 class LastSeen(Frozen):
@@ -15,8 +18,7 @@ class LastSeen(Frozen):
 
 class SemanticLayer(HourPart):
     statistics: list[Statistic]
-    # Sentence vectors.
-    meanings: list[Embedding]
+    sentence_vectors: Annotated[list[Embedding], formerly("meanings")]
     open: list[LastSeen] = []
 
 

@@ -71,7 +71,7 @@ def build_semantic_layer(inputs: SemanticInputs, params: SemanticParameters) -> 
     facts = episodes.facts() if episodes else []
     return SemanticLayer(
         statistics=list(_statistics(found, inputs)),
-        meanings=sentence_vectors(params.sentence_model, facts, inputs.known_vectors),
+        sentence_vectors=sentence_vectors(params.sentence_model, facts, inputs.known_vectors),
         open=[each for _, each in sorted(last_seen.items()) if each.to_s > since_s],
     )
 

@@ -24,7 +24,7 @@ def _load(reader: StageReader, scope: Scope, _: SemanticParameters) -> SemanticI
         episodes=reader.current(EPISODIC_LAYER, scope),
         time_zones={device.camera: device.tz for device in reader.devices()},
         carried=reader.carried(SEMANTIC_LAYER, scope),
-        known_vectors=old.meanings if old else [],
+        known_vectors=old.sentence_vectors if old else [],
     )
 
 

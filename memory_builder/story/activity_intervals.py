@@ -76,7 +76,9 @@ def view_intervals(
             add("doing", span, track=triple.subject, text=triple.value)
             if tracks[triple.subject].label != "person":
                 add("cast", span, track=triple.subject)
-    for event in (each.event for each in view.happenings if each.event.kind in ("speech", "text")):
+    for event in (
+        each.event for each in view.unattributed_events if each.event.kind in ("speech", "text")
+    ):
         kind = "words" if event.kind == "speech" else "sign"
         add(kind, (event.from_s, event.to_s), text=event.description, confidence=event.confidence)
     vectors = {each.subject: each.vector_f16 for each in view.embeddings}

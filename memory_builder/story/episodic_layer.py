@@ -98,12 +98,14 @@ def build_episodic_layer(inputs: EpisodicInputs, params: EpisodicParameters) -> 
     needed = {track for own in (cues, undecided, waiting) for each in own for track in each.tracks}
     needed.update(each.track for each in intervals)
     left_open = OpenEpisodes(
-        cast=[p for id, p in sorted(hour.participants.items()) if id in needed or not p.entity],
+        participants=[
+            p for id, p in sorted(hour.participants.items()) if id in needed or not p.entity
+        ],
         cues=cues,
-        strands=intervals,
-        accounts=[each for each in hour.model_segments if goes_on(each.camera, each.span[1])],
+        intervals=intervals,
+        segments=[each for each in hour.model_segments if goes_on(each.camera, each.span[1])],
         resumes=list(resumes.values()),
-        happenings=undecided,
+        candidates=undecided,
         waiting=waiting,
     )
     return EpisodicLayer(

@@ -82,15 +82,18 @@ class HourEvents:
         self._inputs, self._params = inputs, params
         carried, (start_s, end_s) = inputs.carried, inputs.scope.window
         self._sightings = {s.track: s for s in inputs.entities.sightings} if inputs.entities else {}
-        self.participants = {each.track: each for each in carried.cast}
-        self.model_segments, self.captions = list(carried.accounts), list[Caption]()
-        self.intervals = list(carried.strands)
+        self.participants = {each.track: each for each in carried.participants}
+        self.model_segments, self.captions = list(carried.segments), list[Caption]()
+        self.intervals = list(carried.intervals)
 
         found: list[EventCandidate] = []
         cues: list[EventCue] = []
         for view in inputs.views:
             seen = list(self._add_tracks(view))
-            seen += [observed_candidate(each.event, params.candidates) for each in view.happenings]
+            seen += [
+                observed_candidate(each.event, params.candidates)
+                for each in view.unattributed_events
+            ]
             found += [*seen, *self._add_descriptions(view)]
             lifeless = lifeless_ids((*view.stays, *view.open), params.appearance.lifeless)
             cues += [*view_cues(view, lifeless, end_s, params.cues), *(e.cue() for e in seen)]
@@ -101,7 +104,7 @@ class HourEvents:
         # Camera -> the first of the cameras that show the same scene.
         self.scenes = self._group_cameras()
         self.events = merge_duplicates(
-            [*carried.happenings, *found], self.participants, self.scenes, params.candidates
+            [*carried.candidates, *found], self.participants, self.scenes, params.candidates
         )
 
     def _add_tracks(self, view: ViewTriples) -> Iterator[EventCandidate]:
@@ -141,8 +144,8 @@ class HourEvents:
                     self.intervals.append(
                         ActivityInterval(kind="caption", **caption.model_dump(include=shared))
                     )
-            for account in descriptions.accounts:
-                segment = PlacedSegment(camera=view.camera, zero_s=source.from_s, account=account)
+            for described in descriptions.segments:
+                segment = PlacedSegment(camera=view.camera, zero_s=source.from_s, segment=described)
                 if start_s <= segment.span[0] < end_s:
                     self.model_segments.append(segment)
                     yield from segment.actions(self._params.macro_events)
@@ -165,7 +168,7 @@ class HourEvents:
                     yield from found
 
     def _group_cameras(self) -> dict[str, str]:
-        inputs, carried = self._inputs, self._inputs.carried.happenings
+        inputs, carried = self._inputs, self._inputs.carried.candidates
         groups = (inputs.views, self.model_segments, self.intervals, self.cues)
         cameras = {each.camera for own in groups for each in own}
         cameras.update(camera for each in carried for camera in each.cameras)

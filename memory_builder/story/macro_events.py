@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from memory_builder.events.event_candidates import EventCandidate
 from memory_builder.model_descriptions import VlmSegment
@@ -11,6 +11,7 @@ from memory_builder.phrases import shortened
 from memory_builder.story.gist import Gist, Highlight
 from memory_builder.story.summaries import MacroSummary
 from memory_schema.facts import Basis, Element, Family, Frozen, MacroEvent, Relation
+from memory_schema.facts.base import formerly
 from memory_schema.facts.episodic import ElementKind
 from memory_schema.facts.ids import content_id
 from memory_schema.geometry.intervals import Interval
@@ -33,11 +34,11 @@ class PlacedSegment(Frozen):
 
     camera: str
     zero_s: float
-    account: VlmSegment
+    segment: Annotated[VlmSegment, formerly("account")]
 
     @property
     def span(self) -> Interval:
-        start_s, end_s = self.account.start_s, self.account.end_s
+        start_s, end_s = self.segment.start_s, self.segment.end_s
         return round(self.zero_s + start_s, 4), round(self.zero_s + end_s, 4)
 
     def actions(self, params: MacroEventParameters) -> list[EventCandidate]:
@@ -54,7 +55,7 @@ class PlacedSegment(Frozen):
                 confidence=params.model_confidence,
                 interest=params.model_action_interest,
             )
-            for at, action in enumerate(self.account.acts)
+            for at, action in enumerate(self.segment.actions)
         ]
 
 
@@ -77,13 +78,13 @@ def macro_event_rows(
     active = [each for each in by_rule.intervals if each.is_activity]
     gist = by_rule.gist
     if by_model:
-        title = Highlight(text=by_model.account.title, interest=params.model_title_interest)
+        title = Highlight(text=by_model.segment.title, interest=params.model_title_interest)
         gist = gist.model_copy(update={"notes": [title]})
     node = MacroEvent(
         id=content_id("macro", position["recording"], position["media_s"]),
         basis="model" if by_model else "rule",
-        title=by_model.account.title if by_model else by_rule.title(),
-        summary=by_model.account.summary if by_model else by_rule.summary(),
+        title=by_model.segment.title if by_model else by_rule.title(),
+        summary=by_model.segment.summary if by_model else by_rule.summary(),
         cameras=sorted({position["camera"], *(each.camera for each in active)}),
         events=[each.id for each in inner],
         tracks=sorted({s.track for s in active if s.track}.union(*(e.tracks for e in inner))),
@@ -101,13 +102,15 @@ def macro_event_rows(
     if by_model:
         things = [
             _element(node, t.kind, t.name, [t.track] if t.track in node.tracks else [], "model")
-            for t in by_model.account.things
+            for t in by_model.segment.elements
         ]
         ends = [*(thing.id for thing in things), *(each.id for each in by_model.actions(params))]
         elements += things
-        for tie in by_model.account.ties:
-            triple = ends[tie.source], tie.predicate, ends[tie.target]
-            relations.append(_relation(node, tie.family, *triple, params.model_confidence, "model"))
+        for link in by_model.segment.relations:
+            triple = ends[link.source], link.predicate, ends[link.target]
+            relations.append(
+                _relation(node, link.family, *triple, params.model_confidence, "model")
+            )
     return MacroEventRows(
         node,
         gist,

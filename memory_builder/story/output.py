@@ -1,5 +1,7 @@
 """The stored outputs of the `episodic_layer`, `story` and `story_root` stages."""
 
+from typing import Annotated
+
 from memory_builder.engine.dataset import Dataset, HourPart
 from memory_builder.events.cues import EventCue
 from memory_builder.events.event_candidates import EventCandidate, Participant
@@ -18,6 +20,7 @@ from memory_schema.facts import (
     Root,
     SuperEvent,
 )
+from memory_schema.facts.base import formerly
 from memory_schema.record import Part
 
 
@@ -32,13 +35,13 @@ class ResumePoint(Frozen):
 class OpenEpisodes(Frozen):
     """What one hour hands to the next."""
 
-    cast: list[Participant] = []
+    participants: Annotated[list[Participant], formerly("cast")] = []
     cues: list[EventCue] = []
-    strands: list[ActivityInterval] = []
-    accounts: list[PlacedSegment] = []
+    intervals: Annotated[list[ActivityInterval], formerly("strands")] = []
+    segments: Annotated[list[PlacedSegment], formerly("accounts")] = []
     resumes: list[ResumePoint] = []
     # Events that may yet join a macro event, or another camera's view of them.
-    happenings: list[EventCandidate] = []
+    candidates: Annotated[list[EventCandidate], formerly("happenings")] = []
     # Events that only wait for a track to end.
     waiting: list[EventCandidate] = []
 
@@ -77,7 +80,7 @@ class DaySummary(Frozen):
 
 class StoryRoot(Part):
     roots: list[Root]
-    branches: list[DaySummary]
+    day_summaries: Annotated[list[DaySummary], formerly("branches")]
 
 
 EPISODIC_LAYER = Dataset("episodic_layer", EpisodicLayer)

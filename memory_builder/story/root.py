@@ -31,7 +31,7 @@ class RootInputs:
 def day_summaries(reader: StageReader, params: GistParameters) -> list[DaySummary]:
     """Read only the days that have changed since the root was last made."""
     old = reader.current(STORY_ROOT)
-    known = {day.digest: _reworded(day, params) for day in (old.branches if old else [])}
+    known = {day.digest: _reworded(day, params) for day in (old.day_summaries if old else [])}
     found = (
         known.get(digest) or _summarise(digest, reader.part(STORY, digest), params)
         for digest in reader.digests(STORY)
@@ -77,4 +77,4 @@ def build_root(inputs: RootInputs, params: RootParameters) -> StoryRoot | None:
         days=[id for day in days if day.date for id in day.children],
         undated=[id for day in days if not day.date for id in day.children],
     )
-    return StoryRoot(roots=[root], branches=days)
+    return StoryRoot(roots=[root], day_summaries=days)

@@ -33,12 +33,6 @@ _CARRIED = ZeroShotClassifier(
         for thing in ("backpack", "bag", "box", "umbrella", "suitcase")
     }
 )
-# What the detector most often mistakes for an object.
-_NO_OBJECT = (
-    *("a person", "the legs of a person", "feet and shoes", "clothes", "a shadow", "a floor"),
-    *("a wall", "a window", "a door", "a pillar", "grass", "a road", "a railing", "a sign"),
-    *("a pole", "a blurry picture"),
-)
 
 
 @dataclass(frozen=True)
@@ -66,6 +60,10 @@ class AppearanceParameters:
     # multiplied. Raising one gives that source less say.
     embedder_smoothing: float = 0.01
     pixel_smoothing: float = 0.02
+    garment: ZeroShotClassifier = _GARMENT
+    upper_colour: ZeroShotClassifier = _UPPER
+    lower_colour: ZeroShotClassifier = _LOWER
+    carried: ZeroShotClassifier = _CARRIED
 
 
 class TrackAttribute(NamedTuple):
@@ -86,20 +84,8 @@ class Appearance(NamedTuple):
 
 
 @cache
-def _label_classifier(label: str) -> ZeroShotClassifier:
-    return ZeroShotClassifier({label: [with_article(label)], "": _NO_OBJECT})
-
-
-@cache
 def _colour_classifier(label: str) -> ZeroShotClassifier:
     return ZeroShotClassifier({colour: [with_article(f"{colour} {label}")] for colour in COLOURS})
-
-
-def label_probability(track: TrackSummary) -> float | None:
-    """Return the embedder's probability that an object is what the detector says, not clutter."""
-    if track.label == "person" or not track.vector_f16:
-        return None
-    return _label_classifier(track.label).chances(track.space, track.vector_f16)[track.label]
 
 
 def is_lifeless(track: TrackSummary, params: LifelessParameters) -> bool:
@@ -148,11 +134,13 @@ def describe_appearance(track: TrackSummary, params: AppearanceParameters) -> Ap
         colour = _colour("colour", _colour_classifier(track.label), track, slice(None), params)
         return Appearance(" ".join([*(each.value for each in colour), track.label]), colour)
 
-    garment, probability = _GARMENT.best(track.space, track.vector_f16)
+    garment, probability = params.garment.best(track.space, track.vector_f16)
     top = garment if probability >= params.min_garment_probability else "top"
-    upper = _colour("upper_colour", _UPPER, track, slice(0, 2), params) if garment else []
-    lower = _colour("lower_colour", _LOWER, track, slice(2, 3), params)
-    thing, probability = _CARRIED.best(track.space, track.vector_f16)
+    upper = (
+        _colour("upper_colour", params.upper_colour, track, slice(0, 2), params) if garment else []
+    )
+    lower = _colour("lower_colour", params.lower_colour, track, slice(2, 3), params)
+    thing, probability = params.carried.best(track.space, track.vector_f16)
     carries = thing and probability >= params.min_attribute_probability
     carried = [TrackAttribute("carries", thing, probability)] if carries else []
     clothes = [with_article(f"{colour.value} {top}") for colour in upper]

@@ -49,6 +49,8 @@ class BlindSpotParameters:
     min_pan_s: float = 1.0
     # Raising it makes a pan weigh more against a "no".
     pan_confidence: float = 0.5
+    category: ZeroShotClassifier = _CATEGORY
+    ridden: tuple[str, ...] = _RIDDEN
 
 
 class _Spot(NamedTuple):
@@ -93,9 +95,12 @@ def _moves_by_itself(track: Trajectory, params: BlindSpotParameters) -> bool:
         return True
     summary = track.summary
     kinds = params.kinds.get(summary.label, frozenset([summary.label]))
-    if summary.label in _RIDDEN or not track.moved or not kinds & {"vehicle", "animal"}:
+    if summary.label in params.ridden or not track.moved or not kinds & {"vehicle", "animal"}:
         return False
-    return not summary.vector_f16 or _CATEGORY.best(summary.space, summary.vector_f16)[0] in kinds
+    return (
+        not summary.vector_f16
+        or params.category.best(summary.space, summary.vector_f16)[0] in kinds
+    )
 
 
 class _TrackCover:

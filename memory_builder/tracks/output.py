@@ -1,5 +1,7 @@
 """The stored output of the `view_triples` stage: one part for each camera and hour."""
 
+from typing import Annotated
+
 from memory_builder.engine.dataset import Dataset, HourPart
 from memory_builder.tracks.footage.camera_aim import CameraTurn
 from memory_builder.tracks.trajectory import TrackSummary
@@ -15,6 +17,7 @@ from memory_schema.facts import (
     Track,
     Triple,
 )
+from memory_schema.facts.base import formerly
 
 
 class TrackPath(Frozen):
@@ -46,7 +49,7 @@ class ViewTriples(HourPart):
     tracks: list[Track]
     triples: list[Triple]
     embeddings: list[Embedding]
-    happenings: list[UnattributedEvent]
+    unattributed_events: Annotated[list[UnattributedEvent], formerly("happenings")]
     cuts_s: list[float]
     paths: list[TrackPath]
     # The tracks that have ended. One that lasts for hours has a path in each, and is in the last.

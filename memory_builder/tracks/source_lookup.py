@@ -47,7 +47,7 @@ class SourceLookup:
         for scope in (hour, hour.shifted(-1)) if len(rivals) > 1 else ():
             if not (view := self.reader.current(VIEW_TRIPLES, scope)):
                 continue
-            for event in (each.event for each in view.happenings):
+            for event in (each.event for each in view.unattributed_events):
                 if event.id in ids and event.recording in rivals:
                     return rivals[event.recording]
             for path in (path for path in view.paths if path.track in ids):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from memory_builder.tracks.appearance import label_probability
 from memory_builder.tracks.entry_exit import (
     EntryExitParameters,
     was_seen_to_enter,
@@ -24,6 +23,8 @@ from memory_schema.facts.ids import content_id
 from memory_schema.geometry.boxes import sizes
 from memory_schema.geometry.intervals import Interval
 from memory_schema.record.observations import MIN_SMALL_PASS_SIZE
+from memory_schema.text.english import with_article
+from ray_jobs.models.zero_shot import ZeroShotClassifier
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class TrackFilterParameters:
     min_probability_if_certain: float = 0.03
     min_probability_if_sure: float = 0.2
     min_probability_if_unsure: float = 0.5
+    # What the detector most often mistakes for an object. The embedder chooses among them.
+    clutter: tuple[str, ...] = (
+        *("a person", "the legs of a person", "feet and shoes", "clothes", "a shadow", "a floor"),
+        *("a wall", "a window", "a door", "a pillar", "grass", "a road", "a railing", "a sign"),
+        *("a pole", "a blurry picture"),
+    )
     # An unsure track needs more frames than this. Raising it loses brief, faint objects.
     min_unsure_frames: int = 6
     # How much of a path is handed to the next hour. Raising it enlarges the record.
@@ -85,7 +92,7 @@ def find_tracks(
 
 def _tracklets(stream: CameraStream, params: TrackParameters) -> Iterator[Trajectory]:
     limits = params.filter
-    copied = {"colours_f16", "vector_f16", "look_f16", "crop_quality", "stirred_frames"}
+    copied = {"colours_f16", "vector_f16", "reid_f16", "crop_quality", "stirred_frames"}
     for file in stream.files:
         source = file.source
         for tracklet in file.observed.tracklets:
@@ -111,7 +118,7 @@ def _tracklets(stream: CameraStream, params: TrackParameters) -> Iterator[Trajec
                 sure_frames=sure,
                 score=scores.mean(),
                 space=file.space,
-                look_space=file.look_space,
+                reid_space=file.reid_space,
                 **tracklet.model_dump(include=copied),
             )
             stabilised = boxes - np.tile(stream.pan_at(times_s), 2)
@@ -215,9 +222,11 @@ def _is_accepted(
     enough = params.min_frames if brief else min(params.min_frames, samples)
     needed = max(enough, params.min_sure_share * chances, 1)
     certain = track.score >= params.certain_score
-    if track.frames < needed or (probability := label_probability(track)) is None:
+    if track.frames < needed or track.label == "person" or not track.vector_f16:
         # An object that was never embedded has only the detector's score to go by.
         return track.sure_frames >= needed and (track.label == "person" or certain)
+    classifier = ZeroShotClassifier({track.label: [with_article(track.label)], "": params.clutter})
+    probability = classifier.chances(track.space, track.vector_f16)[track.label]
     if track.sure_frames < needed:
         long_enough = track.frames > params.min_unsure_frames
         return probability >= params.min_probability_if_unsure and long_enough

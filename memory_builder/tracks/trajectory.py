@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from memory_schema.facts import Frozen
+from memory_schema.facts.base import formerly
 from memory_schema.geometry.boxes import centres, interpolate_boxes, iou, sizes
 from memory_schema.geometry.vectors import pack, unit, unpack
 
@@ -71,8 +73,8 @@ class TrackSummary(Frozen):
     colours_f16: bytes
     space: str
     vector_f16: bytes
-    look_space: str
-    look_f16: bytes
+    reid_space: Annotated[str, formerly("look_space")]
+    reid_f16: Annotated[bytes, formerly("look_f16")]
     crop_quality: float
     # The end of its path, from which it may be continued.
     tail_times_s: list[float] = []
@@ -173,7 +175,7 @@ class Trajectory:
                     unit(self.colours * first.frames + later.colours * second.frames)
                 ),
                 **clearest.model_dump(
-                    include={"space", "vector_f16", "look_space", "look_f16", "crop_quality"}
+                    include={"space", "vector_f16", "reid_space", "reid_f16", "crop_quality"}
                 ),
             }
         )

@@ -134,7 +134,7 @@ def _build_take(
     tracks = find_tracks(stream, carried, params.tracks)
     accepted = [track for track in tracks if track.summary.accepted]
     living = [t for t in accepted if not is_lifeless(t.summary, params.appearance.lifeless)]
-    postures, regions = Postures(stream), find_regions(stream, params.places)
+    postures, regions = Postures(stream, params.gait), find_regions(stream, params.places)
     people = (track for track in accepted if track.is_person)
     actions = [fall for each in people for fall in find_falls(stream, each, postures, params.falls)]
     actions += scored_actions(stream, living, params.action_scores)
@@ -177,7 +177,7 @@ def _build_take(
             *(embedding for _, embedding in keyframes),
             *(_embedding(t.id, t.label, scope, t.space, t.vector_f16) for t in embedded),
         ],
-        happenings=[UnattributedEvent(event=event) for event in events],
+        unattributed_events=[UnattributedEvent(event=event) for event in events],
         cuts_s=[round(time_s, 4) for time_s in stream.cuts_s if stream.in_hour(time_s)],
         paths=[path for track in accepted if (path := _path(stream, track))],
         stays=ended,

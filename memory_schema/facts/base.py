@@ -1,8 +1,8 @@
 """Base classes of facts."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from memory_schema.geometry.intervals import Presence
 
@@ -13,7 +13,14 @@ Basis = Literal["observed", "rule", "model"]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(
+        frozen=True, ser_json_bytes="base64", val_json_bytes="base64", validate_by_name=True
+    )
+
+
+def formerly(name: str) -> Any:
+    """Annotate a field that format 1 stored under another name."""
+    return Field(validation_alias=name)
 
 
 class Fact(Frozen):

@@ -3,11 +3,12 @@
 Boxes are (left, top, right, bottom) as fractions of the upright picture.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from memory_schema.facts import Frozen
+from memory_schema.facts.base import formerly
 from memory_schema.geometry.intervals import Interval
 from memory_schema.record import Part
 
@@ -34,13 +35,13 @@ class Sample(Frozen):
     checksum: int
     # How far the whole picture slid since the previous sample, as when the camera pans.
     shift_xy: tuple[float, float] = (0.0, 0.0)
-    look: DetectorPass = "full"
+    detector_pass: Annotated[DetectorPass, formerly("look")] = "full"
 
     def could_show(self, box_xyxy: np.ndarray, min_size: float = MIN_SMALL_PASS_SIZE) -> bool:
         """Say whether the detector's look at this frame could have found a thing of this size."""
-        if self.look == "small":
+        if self.detector_pass == "small":
             return bool((box_xyxy[2:] - box_xyxy[:2]).max() >= min_size)
-        return self.look == "full"
+        return self.detector_pass == "full"
 
 
 class Tracklet(Frozen):
@@ -58,7 +59,7 @@ class Tracklet(Frozen):
     # Empty when the tracklet is too short or faint to be worth embedding.
     vector_f16: bytes
     # From the re-identification model, if one is set.
-    look_f16: bytes
+    reid_f16: Annotated[bytes, formerly("look_f16")]
     # How good a view the vector was made from.
     crop_quality: float
 
@@ -220,10 +221,10 @@ class Observations(Frozen):
     samples: list[Sample]
     tracklets: list[Tracklet]
     scenes: list[SceneEmbedding]
-    glances: list[CropEmbedding]
+    crops: Annotated[list[CropEmbedding], formerly("glances")]
     clips: list[ActionClip]
     speech: list[TextCue]
-    handover: StreamState | None
+    end_state: Annotated[StreamState | None, formerly("handover")]
     movers: list[Mover] = []
     views: list[ViewSegment] = []
 

@@ -10,7 +10,7 @@ from memory_schema.settings.field_types import ConfigModel, Fraction
 class StorySettings(ConfigModel):
     """Changing one of these redoes the episodic and semantic layers alone."""
 
-    # Raising it joins separate happenings into one macro event.
+    # Raising it joins separate events into one macro event.
     episode_pause_s: Annotated[float, Field(gt=0, le=600)] = 10.0
     # The change of meaning that ends a short macro event. Raising it makes them fewer and longer.
     episode_change: Fraction = 0.75

@@ -90,7 +90,7 @@ class Extractor:
                 items.close()
             if (now := stat_file(entry.path)) and now != entry:
                 observed = error = None
-            state = observed.handover if observed else None
+            state = observed.end_state if observed else None
             if observed:
                 result.observed.append(observed)
             else:
@@ -98,7 +98,7 @@ class Extractor:
             yield ExtractionProgress(recording, float("inf"), piece)
         # Only the last file's state is ever needed again.
         result.observed[:-1] = [
-            o.model_copy(update={"handover": None}) for o in result.observed[:-1]
+            o.model_copy(update={"end_state": None}) for o in result.observed[:-1]
         ]
         yield result
 

@@ -122,6 +122,6 @@ def _join(
     )
     tables = {
         name: [row for piece in pieces for row in getattr(piece, name)]
-        for name in ("samples", "tracklets", "scenes", "glances", "clips", "movers", "views")
+        for name in ("samples", "tracklets", "scenes", "crops", "clips", "movers", "views")
     }
     return sound.model_copy(update={"reading": reading, **tables})

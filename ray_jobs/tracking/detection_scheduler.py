@@ -85,10 +85,16 @@ class DetectionScheduler:
         samples, known = [], self.known
         for frame in batch:
             known = [] if frame.sample.reason in ("first", "cut") else known
-            samples.append(frame.sample.model_copy(update={"look": self._plan(frame, known)}))
+            samples.append(
+                frame.sample.model_copy(update={"detector_pass": self._plan(frame, known)})
+            )
         found: dict[int, list[Detection]] = {}
         for look, share in (("full", 1.0), ("small", self._parameters.small_pixel_share)):
-            own = [at for at, s in enumerate(samples) if s.look == look and s.reason != "carried"]
+            own = [
+                at
+                for at, s in enumerate(samples)
+                if s.detector_pass == look and s.reason != "carried"
+            ]
             found |= zip(
                 own, self._detector.detect([batch[at].rgb for at in own], share), strict=True
             )

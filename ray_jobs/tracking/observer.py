@@ -114,10 +114,10 @@ class FileObserver:
             samples=self._samples,
             tracklets=sorted(self._tracklets, key=lambda t: (t.times_s[0], t.boxes_xyxy[0])),
             scenes=self._scenes,
-            glances=self._crops,
+            crops=self._crops,
             clips=self._actions.clips,
             speech=self._speech,
-            handover=state,
+            end_state=state,
             movers=result.movers,
             views=result.views,
         )

@@ -119,6 +119,6 @@ def _stored(tracklet: ActiveTracklet, vector_f16: bytes, reid_f16: bytes) -> Tra
         stirred_frames=tracklet.stirred_frames,
         colours_f16=pack(unit(np.asarray(tracklet.colours))),
         vector_f16=vector_f16,
-        look_f16=reid_f16,
+        reid_f16=reid_f16,
         crop_quality=round(tracklet.crop_quality, 4) if vector_f16 else 0.0,
     )

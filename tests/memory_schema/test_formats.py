@@ -5,7 +5,9 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 
+import pyarrow.parquet as pq
 import pytest
+from pydantic import BaseModel
 
 from longtake import LongtakeError, Memory
 from memory_builder.registry import PIPELINE
@@ -82,9 +84,26 @@ def test_every_part_of_the_record_is_read(opened):
     with closing(folder.open_ledger()) as ledger:
         rows = ledger.parts.all()
     parts = [folder.record.get(row.stage, row.digest, PIPELINE.schemas[row.stage]) for row in rows]
+    for row, part in zip(rows, parts, strict=True):
+        [stored] = pq.read_table(folder.record.path(row.stage, row.digest)).to_pylist()
+        assert_is_read(stored, part, row.stage)
     held = {fact.id for part in parts for fact in part.facts()}
     versions = opened.expected["versions"]
     assert {row["id"] for rows in versions for row in rows if "node" in row} <= held
+
+
+def assert_is_read(stored, value, where):
+    """A column that no field reads would be dropped in silence."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        names = {field.validation_alias: name for name, field in fields.items()}
+        for column, each in stored.items():
+            name = names.get(column, column)
+            assert name in fields, f"{where}.{column}"
+            assert_is_read(each, getattr(value, name), f"{where}.{column}")
+    elif isinstance(value, list | tuple):
+        for each, own in zip(stored, value, strict=True):
+            assert_is_read(each, own, where)
 
 
 def test_stored_answers_are_traced_to_frames(opened):

@@ -71,5 +71,5 @@ class JobPlanner:
     def _inherited_state(self, source: SourceFile) -> StreamState | None:
         for earlier in self._just_before(source):
             if earlier.recipe == self._recipe and self._continues(earlier, source):
-                return self._reader.observed(earlier)[1].handover
+                return self._reader.observed(earlier)[1].end_state
         return None

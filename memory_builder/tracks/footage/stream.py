@@ -71,7 +71,7 @@ class StreamFile:
     observed: Observations
     # The models that made its general vectors, and its re-identification vectors.
     space: str
-    look_space: str
+    reid_space: str
     masks: Sequence[Mask]
     subtitles: Sequence[TextCue]
     # Its part of the timeline. Where a file repeats the one before, the time is the earlier one's.

@@ -44,6 +44,7 @@ class ActionScoreParameters:
     # Raising the first leaves out those who move about.
     min_inside_share: float = 0.5
     inside_moments: int = 5
+    fight: ZeroShotClassifier = _FIGHT
 
 
 class _ScoredClip(NamedTuple):
@@ -56,7 +57,7 @@ def scored_actions(
     stream: CameraStream, tracks: list[Trajectory], params: ActionScoreParameters
 ) -> Iterator[DetectedAction]:
     people = [track for track in tracks if track.is_person]
-    for label, clips in _by_label(stream, params.embedder_weight).items():
+    for label, clips in _by_label(stream, params).items():
         kept = []
         for at, own in enumerate(clips):
             # One clip among hundreds scores high by chance, so a neighbour must confirm it.
@@ -76,7 +77,7 @@ def scored_actions(
                 yield DetectedAction(label, actors, span, round(confidence, 2))
 
 
-def _by_label(stream: CameraStream, embedder_weight: float) -> dict[str, list[_ScoredClip]]:
+def _by_label(stream: CameraStream, params: ActionScoreParameters) -> dict[str, list[_ScoredClip]]:
     found = defaultdict(list)
     for file in stream.files:
         for each in file.observed.clips:
@@ -86,8 +87,8 @@ def _by_label(stream: CameraStream, embedder_weight: float) -> dict[str, list[_S
             for score in each.scores:
                 odds = score.log_odds
                 if score.label == "fighting" and each.stills_f16:
-                    stills = [_FIGHT.log_odds(file.space, still) for still in each.stills_f16]
-                    odds += embedder_weight * float(np.mean(stills))
+                    stills = [params.fight.log_odds(file.space, still) for still in each.stills_f16]
+                    odds += params.embedder_weight * float(np.mean(stills))
                 found[score.label].append(_ScoredClip(span, np.array(each.box_xyxy), odds))
     return found
 

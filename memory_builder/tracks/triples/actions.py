@@ -43,6 +43,7 @@ class GaitParameters:
     min_posture_iou: float = 0.5
     # How long after it is taken up a posture is embedded. Raising it dates changes too early.
     posture_delay_s: float = 1
+    posture: ZeroShotClassifier = _POSTURE
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,15 @@ class Posture(NamedTuple):
 class Postures:
     """The postures of all the crops that were embedded in one stream."""
 
-    def __init__(self, stream: CameraStream) -> None:
+    def __init__(self, stream: CameraStream, params: GaitParameters) -> None:
         found = (
             Posture(
                 file.source.from_s + crop.at_s,
                 np.array(crop.box_xyxy),
-                *_POSTURE.best(file.space, crop.vector_f16),
+                *params.posture.best(file.space, crop.vector_f16),
             )
             for file in stream.files
-            for crop in file.observed.glances
+            for crop in file.observed.crops
             if crop.kind == "posture"
         )
         self._postures = sorted(found, key=lambda posture: posture.time_s)

@@ -31,10 +31,12 @@ class PlaceParameters:
     min_probability: float = 0.5
     # The strength of `in_region`, which is low because the cells are coarse.
     region_strength: float = 0.5
+    scene: ZeroShotClassifier = _SCENE
+    region: ZeroShotClassifier = _REGION
 
 
 def scene_label(space: str, vector_f16: bytes, params: PlaceParameters) -> str:
-    place, probability = _SCENE.best(space, vector_f16)
+    place, probability = params.scene.best(space, vector_f16)
     return place if probability >= params.min_probability else ""
 
 
@@ -42,11 +44,11 @@ def find_regions(stream: CameraStream, params: PlaceParameters) -> list[Region]:
     """Return the cells of the view that had a likely label when first embedded in the hour."""
     found: dict[tuple[float, ...], Region] = {}
     for file in stream.files:
-        for crop in file.observed.glances:
+        for crop in file.observed.crops:
             cell = tuple(crop.box_xyxy)
             new = crop.kind == "region" and cell not in found
             if new and file.has(crop.at_s, stream.scope.window):
-                label, probability = _REGION.best(file.space, crop.vector_f16)
+                label, probability = params.region.best(file.space, crop.vector_f16)
                 found[cell] = Region(
                     id=content_id("region", stream.scope, cell),
                     label=label,

@@ -22,6 +22,7 @@ _PORTABLE = frozenset(
 
 @dataclass(frozen=True)
 class RelationParameters:
+    portable: frozenset[str] = _PORTABLE
     # Raising it joins separate visits to a zone.
     zone_lapse_s: float = 5.0
     # Raising it relates strangers who pass each other.
@@ -98,7 +99,7 @@ def pair_triples(
             same_size = np.abs(np.log(a.size / b.size)) < params.max_log_size_ratio
             spans = grid.intervals(same_direction & near & same_size, params.min_together_s)
             yield from _drafts(first, second, [("walks_with", span) for span in spans], params)
-        elif first.is_person and second.summary.label in _PORTABLE:
+        elif first.is_person and second.summary.label in params.portable:
             yield from _drafts(first, second, _handling(grid, a, second, b, params), params)
 
 

@@ -61,17 +61,17 @@ def test_nothing_brings_an_erased_person_back(memory, recorder, tmp_path):
     assert memory.verify(head=head, sources=True).problems == []
 
 
-def test_captions_and_a_models_accounts_go_with_the_person(memory):
+def test_captions_and_a_models_segments_go_with_the_person(memory):
     def describe(workspace):
-        def account(start_s, end_s, text):
+        def segment(start_s, end_s, text):
             said = {
-                "things": [VlmElement(name=text, kind="object")],
-                "ties": [],
+                "elements": [VlmElement(name=text, kind="object")],
+                "relations": [],
                 "model": "scripted",
             }
             acts = [VlmAction(start_s=start_s, end_s=end_s, text=text)]
             return VlmSegment(
-                start_s=start_s, end_s=end_s, title=text, summary=text, acts=acts, **said
+                start_s=start_s, end_s=end_s, title=text, summary=text, actions=acts, **said
             )
 
         words = RecordingDescriptions(
@@ -80,7 +80,7 @@ def test_captions_and_a_models_accounts_go_with_the_person(memory):
                 ModelCaption(at_s=at_s, text=text, model="scripted", confidence=0.5)
                 for at_s, text in ((10, "a tattooed man"), (45, "a grey path"))
             ],
-            accounts=[account(5, 19, "limping"), account(40, 50, "strolling")],
+            segments=[segment(5, 19, "limping"), segment(40, 50, "strolling")],
         )
         workspace.put(DESCRIPTIONS, words, Scope(words.recording, 0))
         workspace.ledger.parts.mark_stale("episodic_layer", [Scope("wall", HOUR)])
@@ -146,7 +146,7 @@ def test_real_vectors_thumbnails_and_dagster_runs_are_erased(demo, tmp_path, no_
             (seen,) = memory._folder.record.get("sampled_frames", digest, SampledFrames).observed
             own = [t for t in seen.tracklets if span.start_s <= t.times_s[0] < span.end_s]
             secrets += [t.vector_f16 for t in own if t.label == "person" and t.vector_f16]
-            secrets += [seen.handover.background.thumbnail]
+            secrets += [seen.end_state.background.thumbnail]
     assert all(files_holding(memory.path, secret) for secret in secrets)
     assert any(name.startswith("dagster") for name in files_holding(memory.path, b"Eileen"))
     before = {each.id for each in memory.entities()}

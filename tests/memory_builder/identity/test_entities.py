@@ -31,7 +31,7 @@ def member(camera, from_s, vector, look=b""):
         id=f"{camera}{from_s}", recording="r", media_s=0, from_s=from_s, to_s=from_s + 5,
         votes=[LabelVote(label="person", weight=1)], frames=9, sure_frames=9, stirred_frames=9,
         score=1, entered=True, exited=True, colours_f16=pack(np.ones(1)), space="s",
-        vector_f16=pack(unit(vector)), look_space="reid", look_f16=look, crop_quality=1,
+        vector_f16=pack(unit(vector)), reid_space="reid", reid_f16=look, crop_quality=1,
     )  # fmt: skip
     return CameraTrack(camera=camera, stay=stay)
 

@@ -14,7 +14,7 @@ def test_an_unchanged_clips_summary_follows_new_parameters_without_being_read_ag
         digest="d", timeline="scene", from_s=0, date="", children=["a", "b"], cameras=["clip"],
         summary="3 visits and 2 meetings.", gist=gist,
     )  # fmt: skip
-    root = StoryRoot(roots=[], branches=[clip])
+    root = StoryRoot(roots=[], day_summaries=[clip])
     reader = SimpleNamespace(current=lambda _: root, digests=lambda _: ["d"])
     assert day_summaries(reader, GistParameters()) == [clip]
     assert day_summaries(reader, GistParameters(max_kinds=1))[0].summary == "3 visits."

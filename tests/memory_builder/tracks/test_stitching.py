@@ -29,7 +29,7 @@ def tracklet(id, span, xs, y=0.6, colour=0, label="person", seed=0):
         id=id, recording="r", media_s=span[0], from_s=span[0], to_s=span[1],
         votes=[LabelVote(label=label, weight=frames)], frames=frames, sure_frames=frames,
         stirred_frames=frames, score=1, colours_f16=pack(np.eye(8)[colour]), space="",
-        vector_f16=b"", look_space="", look_f16=b"", crop_quality=0,
+        vector_f16=b"", reid_space="", reid_f16=b"", crop_quality=0,
     )  # fmt: skip
     return Trajectory(summary, times_s, boxes, boxes, TrajectoryParameters())
 

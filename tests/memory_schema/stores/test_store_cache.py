@@ -43,8 +43,11 @@ def test_a_reader_that_lingered_sees_the_next_version(memory):
 
 def test_the_stores_are_closed_when_the_time_is_up(memory):
     type(memory)(memory.path, linger_s=0).ask(QUESTION)
-    while is_held(memory):
+    for _ in range(3000):
+        if not is_held(memory):
+            break
         time.sleep(0.01)
+    assert not is_held(memory)
     assert memory.ask(QUESTION).value == 1
 
 

@@ -26,10 +26,10 @@ SHORT_PIECES = LongFileParameters(piece_s=7)
 
 def observe(path, piece):
     items = list(read_media(str(path), PerceptionSettings(), ReaderParameters(), None, piece))
-    empty = {name: [] for name in ("tracklets", "scenes", "glances", "clips", "speech")}
+    empty = {name: [] for name in ("tracklets", "scenes", "crops", "clips", "speech")}
     samples = [each.sample for each in items if isinstance(each, SelectedFrame)]
     return Observations(
-        recording="a", reading=items[-1].summary, samples=samples, handover=None, **empty
+        recording="a", reading=items[-1].summary, samples=samples, end_state=None, **empty
     )
 
 

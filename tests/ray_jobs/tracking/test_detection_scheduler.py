@@ -40,7 +40,9 @@ def frames(count, *moving, first="motion", changed_share=0.1):
 
 
 def passes(detected):
-    return "".join({"full": "F", "small": "s", "none": "."}[each.sample.look] for each in detected)
+    return "".join(
+        {"full": "F", "small": "s", "none": "."}[each.sample.detector_pass] for each in detected
+    )
 
 
 def test_small_things_get_a_full_pass_twice_a_second_and_nothing_in_between():

@@ -32,7 +32,7 @@ def link(frames, figures, *, dense=False, every=1, missed=(), cut=None, **thresh
             detections.append(Detection(label=label, score=0.95, box_xyxy=tuple(box)))
         look = "none" if index % every else "full"
         reason = "cut" if index == cut else "motion"
-        sample = Sample(at_s=index / FPS, reason=reason, checksum=0, look=look)
+        sample = Sample(at_s=index / FPS, reason=reason, checksum=0, detector_pass=look)
         found = [] if look == "none" or index in missed else detections
         tracklets += linker.update(sample, rgb, found)
     tracklets += linker.finish(frames / FPS)
