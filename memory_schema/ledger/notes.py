@@ -31,7 +31,7 @@ class NoteTable:
         return json.loads(row[0]) if row else default
 
     def starting(self, prefix: str) -> dict[str, Any]:
-        query = "SELECT name, value FROM notes WHERE substr(name, 1, length(?1)) = ?1"
+        query = "SELECT name, value FROM notes WHERE name BETWEEN ?1 AND ?1 || char(0x10FFFF)"
         rows = self._db.execute(query, (prefix,))
         return {name.removeprefix(prefix): json.loads(value) for name, value in rows}
 

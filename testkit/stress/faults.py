@@ -222,6 +222,7 @@ def read_during_indexing(life):
         while not done.is_set():
             answer = memory.ask(question)
             seen[answer.version, answer.value] += 1
+            time.sleep(0.1)
         outbox.send(seen)
 
     pipes = [FORK.Pipe(duplex=False) for _ in range(2)]

@@ -1,5 +1,6 @@
 """Denials on real footage, and on footage that indexing skips."""
 
+import shutil
 from threading import Event
 
 import av
@@ -14,13 +15,17 @@ from testkit.command import ask_json, run
 
 @pytest.fixture(scope="module")
 def field(footage, tmp_path_factory):
-    """Each clip is a camera, named by the last word of its path."""
+    """Each clip is a camera, named by one word of its path."""
     archive = tmp_path_factory.mktemp("archive")
-    staged = "noisy-dash", "faint-entry", "distant", "covered", "fogged", "frozen"
+    staged = "noisy-dash", "noisy-entry", "faint-entry", "distant", "covered", "fogged", "frozen"
     files = {name: next((footage / "field/staged" / name).iterdir()) for name in staged}
+    files["dash"] = files.pop("noisy-dash")
     files |= {name: footage / f"field/nobody/{name}.mp4" for name in ("water", "hall-light")}
+    files |= {"gate": footage / "field/night/gate.mp4"}
+    files |= {"overhead": footage / "field/people/overhead-door.avi"}
+    files |= {"hatchback": footage / "field/vehicles/hatchback.mp4"}
     for name, file in files.items():
-        (archive / f"{name.rpartition('-')[2]}1.mp4").write_bytes(file.read_bytes())
+        shutil.copy2(file, archive / f"{name.partition('-')[0]}1{file.suffix}")
     memory = Memory(tmp_path_factory.mktemp("memory"))
     memory.index(archive)
     return memory
@@ -33,8 +38,23 @@ def test_someone_whom_no_track_follows_is_cited_and_not_denied(field, camera, at
     assert answer.evidence[0].start_s == pytest.approx(at_s, abs=0.5)
 
 
-def test_someone_who_appears_in_a_faint_picture_came_in(field):
-    assert field.ask("Did anyone come in on entry1?").value is True
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Was anyone there on gate1?",
+        "Was anyone there on overhead1?",
+        "Did a car move on hatchback1?",
+    ],
+)
+def test_what_plainly_moves_is_found_or_cited(field, question):
+    answer = field.ask(question)
+    assert (answer.status, answer.value) in (("answered", True), ("unsure", None))
+    assert answer.evidence
+
+
+@pytest.mark.parametrize("camera", ["faint1", "noisy1"])
+def test_someone_who_appears_in_a_poor_picture_came_in(field, camera):
+    assert field.ask(f"Did anyone come in on {camera}?").value is True
 
 
 @pytest.mark.parametrize(
@@ -48,8 +68,19 @@ def test_an_impaired_view_supports_no_denial(field, camera, state):
     assert field.ask(f"Was anyone there on {camera} between 0 and 1 seconds?").value is False
 
 
+def test_a_turned_camera_supports_no_denial(footage, tmp_path):
+    scene = next(clips.frames_of(footage / "lobby/one-by-one.mp4"))
+    rng = np.random.default_rng(0)
+    views = (scene[:240, left : left + 320] for left in [0] * 50 + [160] * 70)
+    noisy = ((view + rng.normal(0, 2, view.shape)).clip(0, 255).astype(np.uint8) for view in views)
+    memory = Memory(tmp_path / "memory", settle_s=0)
+    memory.index(clips.write(tmp_path / "room.mp4", noisy))
+    assert [each.state for each in memory.coverage()[0].stretches] == ["indexed", "turned"]
+    assert memory.ask("Was anyone there between 8 and 9 seconds?").status == "not_covered"
+
+
 def test_ripples_and_a_change_of_light_leave_a_denial_but_lower_its_confidence(field):
-    water, hall = (field.ask(f"Was anyone there on {name}?") for name in ("water1", "light1"))
+    water, hall = (field.ask(f"Was anyone there on {name}?") for name in ("water1", "hall1"))
     assert (water.value, hall.value) == (False, False)
     assert 0.5 < water.confidence < hall.confidence
 

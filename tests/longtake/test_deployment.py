@@ -146,15 +146,14 @@ def test_an_archive_in_an_object_store(demo, tmp_path):
             tmp_path, "frame", first["file"], first["start_s"], "--out", tmp_path / "a.png", env=env
         )
         client.delete_object(Bucket="archive", Key=key)
-        client.upload_file(
-            str(next((demo[0] / "staged").glob("yard*"))), "archive", "recordings/b.mp4"
-        )
+        other = clips.write(tmp_path / "b.mp4", clips.room(1))
+        client.upload_file(str(other), "archive", "recordings/b.mp4")
         ask_json(tmp_path, "index", "s3://archive", env=env)
         assert ask_json(tmp_path, "ask", QUESTION, "--as-of", 1)["evidence"][0]["source"] == "gone"
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_works_when_installed_outside_the_checkout(demo, tmp_path, origin):
+def test_it_works_when_installed_outside_the_checkout(tmp_path, origin):
     """The dependencies are borrowed from this environment; Longtake itself is not."""
     uv = [BIN / "uv", "--quiet", "--system-certs"]
     source = f"git+file://{ROOT}"
@@ -168,8 +167,8 @@ def test_it_works_when_installed_outside_the_checkout(demo, tmp_path, origin):
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
     options = {"command": [tmp_path / "env/bin/longtake"], "cwd": tmp_path}
-    ask_json("memory", "index", next((demo[0] / "staged").glob("door*")), **options)
-    assert ask_json("memory", "ask", QUESTION, **options)["value"] == 2
+    ask_json("memory", "index", clips.write(tmp_path / "room.mp4", clips.room(1)), **options)
+    assert ask_json("memory", "ask", "Was anyone there?", **options)["value"] is False
 
 
 def test_the_compose_file_has_no_default_password_and_no_port_beyond_loopback():

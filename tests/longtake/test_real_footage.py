@@ -31,7 +31,7 @@ def test_descriptions_find_the_right_visitor_or_nobody(indexed):
     assert memory.search("a blonde woman in black")[0].start_s == pytest.approx(50.3, abs=1.5)
     assert memory.search("a man in an orange vest") == []
     assert memory.ask("When did the man in the orange vest arrive?").status == "not_found"
-    assert memory.ask("Is anyone carrying a gun?").value is not True
+    assert memory.ask("Is anyone carrying a gun?").status == "unsure"
     assert memory.ask("Was anyone there at 0:47?").value is False
     assert memory.ask("was anybody in the room one minute in").value is True
 
@@ -67,8 +67,10 @@ def test_campus_tracks_score_as_documented(indexed, footage):
     assert scores["tracks"] <= 25
 
 
-def test_every_format_indexes(indexed, footage):
-    _, report = indexed("formats")
+def test_every_format_indexes(footage, tmp_path):
+    sparse = {"detector_pixels": 160 * 120, "motion_fps": 1, "detector_fps": 0.5}
+    memory = Memory(tmp_path, keyframe_every_s=60, **sparse)
+    report = memory.index(footage / "formats")
     assert (report.indexed, report.failed) == (len(list((footage / "formats").iterdir())), [])
 
 
@@ -83,6 +85,8 @@ def test_look_alikes_make_a_count_a_range(indexed):
     memory, _ = indexed("campus")
     answer = memory.ask("How many people were there?")
     assert 8 <= answer.range[0] < answer.value <= answer.range[1]
+    # The truth has 19 tracks, as some people leave and come back.
+    assert answer.range[0] <= 19 <= answer.range[1]
     assert any(entity.possibly_same for entity in memory.entities("person"))
 
 

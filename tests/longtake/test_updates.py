@@ -1,4 +1,4 @@
-"""How a memory follows its archive. These run the real models on the staged footage."""
+"""How a memory follows its archive. Most of these run the real models on the staged footage."""
 
 import shutil
 from datetime import datetime
@@ -10,6 +10,8 @@ from longtake import Memory
 from memory_builder.engine import expectations
 from memory_builder.registry import PIPELINE
 from testkit import clips
+from testkit.recorder import SETTINGS, Recorder
+from testkit.synthetic import walk
 
 QUESTION = "How many times did someone come in?"
 DOOR, YARD = (f"{camera}.20260504_090000Z.mp4" for camera in ("door", "yard"))
@@ -37,17 +39,16 @@ def cited(memory):
     return [(s.file.rpartition("/")[2], s.source) for s in memory.ask(QUESTION).evidence]
 
 
-def test_only_new_files_are_processed_and_old_versions_keep_their_answers(
-    archive, tmp_path, no_inference
-):
-    memory = Memory(tmp_path / "memory", settle_s=0)
-    first = memory.index(archive / DOOR)
-    second = memory.index(archive)
-    no_inference()
-    third = memory.index(archive)
+def test_only_new_files_are_processed_and_old_versions_keep_their_answers(tmp_path, monkeypatch):
+    recorder = Recorder(tmp_path / "archive", [walk(10), walk(70, look=1)])
+    recorder.install(monkeypatch.setattr, without_dagster=False)
+    memory = Memory(tmp_path / "memory", **SETTINGS)
+    first = memory.index(recorder.record(0))
+    recorder.record(60)
+    second, third = (memory.index(recorder.folder) for _ in range(2))
     counts = [(r.version, r.indexed, r.unchanged) for r in (first, second, third)]
-    assert counts == [(1, 1, 0), (2, 1, 1), (2, 0, 2)]
-    assert [memory.ask(QUESTION, as_of=v).value for v in (1, 2, "2099-01-01")] == [2, 3, 3]
+    assert (counts, len(recorder.observed)) == ([(1, 1, 0), (2, 1, 1), (2, 0, 2)], 2)
+    assert [memory.ask(QUESTION, as_of=v).value for v in (1, 2, "2099-01-01")] == [1, 2, 2]
 
 
 def test_moved_and_duplicated_files_cost_nothing_and_citations_follow(

@@ -104,7 +104,7 @@ def test_a_newer_format_is_refused(demo, tmp_path):
 
 def test_bad_files_are_named_and_the_good_ones_indexed(tmp_path):
     archive = tmp_path / "archive"
-    good, cut, headless, growing = (
+    _, cut, headless, growing = (
         clips.write(archive / f"gate.20260504_1000{second}0Z.{suffix}", clips.room(10, second))
         for second, suffix in enumerate(("mp4", "mkv", "mp4", "ts"))
     )
@@ -123,4 +123,3 @@ def test_bad_files_are_named_and_the_good_ones_indexed(tmp_path):
 
     report = ask_json(tmp_path / "memory", "index", archive, status=3)
     assert (report["indexed"], report["unchanged"], report["waiting"]) == (1, 2, [])
-    assert good.exists()

@@ -5,6 +5,8 @@ from contextlib import nullcontext
 import pytest
 
 from longtake import LongtakeError, Memory
+from memory_builder.captions import vlm_client
+from memory_builder.captions.vlm_client import jpeg
 from testkit.scripted_llm import Raw, Server, completion, failure
 from testkit.synthetic import facts
 
@@ -32,8 +34,10 @@ def test_captions_follow_in_a_version_of_their_own_within_the_count(staged, no_i
     assert memory.index(footage).version == version
 
 
-def test_a_real_server_writes_macro_events_that_say_a_model_asserts_them(staged, llm):
+def test_a_real_server_writes_macro_events_that_say_a_model_asserts_them(staged, llm, monkeypatch):
     path, footage = staged
+    # The server's time grows with the size of the picture.
+    monkeypatch.setattr(vlm_client, "jpeg", lambda rgb, _: jpeg(rgb, 384))
     # Enough for two or three requests.
     limits = {"vision_frames": 1, "vision_max_tokens": 10_500}
     memory = Memory(path, describe="auto", vision=llm, sentences="none", **limits)
@@ -120,7 +124,7 @@ def test_describing_is_estimated_capped_retried_repaired_and_resumed(staged, scr
 
 
 def first_account_gets(reply):
-    """Return faults that give this reply to the first account asked for, however often."""
+    """Return faults that give this reply to the first segment asked for, however often."""
     first = []
 
     def fault(step, body):

@@ -4,8 +4,10 @@ import errno
 import tarfile
 
 import pytest
+from typer.testing import CliRunner
 
 from longtake import LongtakeError, Memory
+from longtake.cli import app
 from memory_builder.captions.keyframe_captions import KeyframeCaptioner
 from memory_builder.engine import expectations
 from memory_builder.registry import PIPELINE
@@ -96,6 +98,15 @@ def test_a_quarantined_hour_is_named_erasable_around_and_lifted(
     memory.rollback(with_gap)
     assert dog_at(memory, 10).status == "not_covered"
     assert memory.verify().ok
+
+
+def test_a_quarantine_ends_the_command_with_status_3(monkeypatch, recorder, tmp_path):
+    recorder.install(monkeypatch.setattr)
+    break_stage(monkeypatch, "global_entities")
+    monkeypatch.setenv("LONGTAKE_SETTLE_S", "0")
+    monkeypatch.setenv("LONGTAKE_SENTENCES", "none")
+    done = CliRunner().invoke(app, ["index", str(recorder.folder), "--memory", f"{tmp_path}/new"])
+    assert (done.exit_code, "quarantined" in done.output) == (3, True)
 
 
 def reject_the_second_file(patch, recorder, stage):

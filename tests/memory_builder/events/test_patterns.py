@@ -127,7 +127,7 @@ def test_a_pack_adds_a_pattern_and_a_norm_with_no_inference(tmp_path, no_inferen
     before, after = (
         [t.confidence for t in memory.triples("is", as_of=v) if t.value == "moving"] for v in (1, 2)
     )
-    assert after < before
+    assert 0 < max(after) < min(before)
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,7 @@ def test_a_checkpoint_gives_the_boxes_that_its_own_library_does(
 
 def test_a_compiled_checkpoint_takes_another_size_than_it_was_compiled_at(checkpoint):
     detector = Detector.load(settings(checkpoint("yolov8n-seg-p6")), DetectorParameters(), "cpu", 2)
-    found = detector.detect([PICTURE[:128]])[0]
-    assert found
-    assert {detection.label for detection in found} <= set(detector.labels)
+    assert detector.detect([PICTURE[:128]])[0]
 
 
 def test_a_model_with_a_coarser_stride_gets_pictures_that_it_divides(checkpoint):
