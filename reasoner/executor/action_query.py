@@ -19,7 +19,7 @@ from reasoner.executor.findings import (
 from reasoner.executor.occasion_reader import OccasionReader, is_stay_act
 from reasoner.executor.state import ExecutorState
 from reasoner.plan import acts
-from reasoner.plan.lexicon import GROUNDS, PERSON, SMALL, Noun
+from reasoner.plan.lexicon import GROUNDS, MOBILE, PERSON, SMALL, Noun
 from reasoner.plan.query import Clause, NounPhrase, Trait
 from reasoner.scope.period import Period
 from reasoner.scores import EVEN, POSSIBLE, SURE
@@ -68,6 +68,8 @@ class ActionQuery:
         is_small = noun.singular.split()[-1] in SMALL and not noun.is_person
         if is_small or clause.act is acts.CARRY:
             self._findings.caveat = "small things are often missed"
+        elif not MOBILE.issuperset(noun.labels):
+            self._findings.caveat = "things that do not move are often missed"
         self._meant = coreference.resolve(subject, self._findings)
         self._reader = OccasionReader(state.snapshot, period, noun.labels, self._meant)
 

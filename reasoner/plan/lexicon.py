@@ -128,6 +128,8 @@ ROLES = frozenset(
 RIDERS = {"cyclist": ("bicycle",), "motorcyclist": ("motorcycle",)}
 _VEHICLES = ("car", "truck", "bus", "motorcycle", "bicycle", "train", "boat", "airplane")
 _ANIMALS = ("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")
+# The labels of what shows itself by moving, even where the detector misses it.
+MOBILE = frozenset(("person", *_VEHICLES, *_ANIMALS))
 _ROAD = ("car", "truck", "bus")
 
 # COCO names these but has no boxes of them, so a detector that lists them all finds none.

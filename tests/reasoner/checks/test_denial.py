@@ -92,6 +92,13 @@ def test_a_thing_whose_track_merely_ends_has_neither_left_nor_stayed(memory):
     assert [each.camera for each in memory.events("exit")] == ["gate", "yard", "yard"]
 
 
+@pytest.mark.parametrize(
+    "question", ["Is there a table in the yard?", "How many benches are there?"]
+)
+def test_a_still_view_proves_nothing_about_what_does_not_move(memory, question):
+    assert memory.ask(question).status == "unsure"
+
+
 def test_to_say_that_someone_did_not_do_something_is_a_denial(memory):
     assert memory.ask("Did anyone run in the yard?").value is False
     assert memory.ask("Who did not run in the yard?").status == "answered"
@@ -174,7 +181,7 @@ def test_no_version_denies_what_was_erased(memory, tmp_path):
     before, then = erased.status().version, "in the yard between 9:01am and 9:02am"
     [car] = erased.entities("car")
     erased.erase(car.id, yes=True)
-    for thing in ("car", "table"):
+    for thing in ("car", "dog"):
         assert erased.ask(f"Was there a {thing} in the yard?").status == "unsure"
     assert erased.ask("Was anyone in the yard after 9:03am?").value is False
     [visitor] = [e for e in erased.entities() if e.sightings[0].time.endswith("09:01:40+00:00")]
