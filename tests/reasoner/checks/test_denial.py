@@ -40,7 +40,7 @@ def memory(tmp_path_factory):
         "What happened at the gate between 9:02am and 9:03am?",
         "How many people came in at the gate?",
         "Was there a dog?",
-        "What changed at the gate between 9:00am and 9:04am?",
+        "What changed at the gate between 9:00am and 9:02am?",
         "Was there a second person at the gate?",
     ],
 )
