@@ -105,8 +105,8 @@ def _ambiguous_pronoun(builder: AnswerBuilder) -> Verdict | None:
     pronoun, clause = builder.plan.unbound, builder.clause
     if not (pronoun and pronoun.noun):
         return None
-    if pronoun.said in ("they", "them") and (clause.act.mutual or builder.plan.intent == "count"):
-        # It means all who are counted, or whoever met, talked or fought.
+    if pronoun.said == "they" and clause.act.mutual:
+        # Whoever met, talked or fought is who is meant.
         return None
     period = builder.solver.period(clause)
     act = acts.PRESENT if pronoun.noun.is_person else acts.PASS

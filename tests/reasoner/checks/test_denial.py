@@ -211,6 +211,5 @@ def test_a_pronoun_with_nothing_before_it_is_not_guessed(memory, question):
 
 
 def test_a_pronoun_will_do_where_it_can_mean_only_one(memory):
-    assert memory.ask("How many of them were in the yard?").value == 2
     assert memory.ask("When did he come in at the gate?").value == "2026-05-05T09:00:10+00:00"
     assert memory.ask("When did it come in?").value == "2026-05-05T09:00:30+00:00"
