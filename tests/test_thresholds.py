@@ -33,7 +33,7 @@ FIXED = {
     "ray_jobs.execution.cluster": "_WORKER_BYTES",
     "ray_jobs.execution.engines": "_CORES_PER_PROCESS _MIN_RAY_FOOTAGE_S",
     "ray_jobs.execution.gpu_capacity": "MOST_WORKERS_PER_GPU _DEADLINE_S",
-    "ray_jobs.media.decoder_process": "_QUEUE_ITEMS",
+    "ray_jobs.media.decoder_process": "_QUEUE_ITEMS _MAX_POOL_SIZE",
     "ray_jobs.media.decoders.container": "MAX_PIXELS MAX_DURATION_S",
     "ray_jobs.media.decoders.subtitles": "MAX_SUBTITLE_BYTES",
     "ray_jobs.media.probe": "_HASH_CHUNK_BYTES _HEARTBEAT_PACKETS _MAX_UNCHECKED_DURATION_S",

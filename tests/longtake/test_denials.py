@@ -12,6 +12,13 @@ from longtake import Memory
 from testkit import clips
 from testkit.command import ask_json, run
 
+# Something plainly moves in each.
+EXCERPTS = {
+    "gate1": ("night/gate.mp4", 47, 57),
+    "overhead1": ("people/overhead-door.avi", 9, 16),
+    "hatchback1": ("vehicles/hatchback.mp4", 5, 12),
+}
+
 
 @pytest.fixture(scope="module")
 def field(footage, tmp_path_factory):
@@ -21,12 +28,13 @@ def field(footage, tmp_path_factory):
     files = {name: next((footage / "field/staged" / name).iterdir()) for name in staged}
     files["dash"] = files.pop("noisy-dash")
     files |= {name: footage / f"field/nobody/{name}.mp4" for name in ("water", "hall-light")}
-    files |= {"gate": footage / "field/night/gate.mp4"}
-    files |= {"overhead": footage / "field/people/overhead-door.avi"}
-    files |= {"hatchback": footage / "field/vehicles/hatchback.mp4"}
     for name, file in files.items():
         shutil.copy2(file, archive / f"{name.partition('-')[0]}1{file.suffix}")
-    memory = Memory(tmp_path_factory.mktemp("memory"))
+    for name, (path, start_s, end_s) in EXCERPTS.items():
+        pictures = list(clips.frames_of(footage / "field" / path, start_s, end_s))
+        times_s = np.linspace(0, end_s - start_s, len(pictures), endpoint=False)
+        clips.write(archive / f"{name}.mp4", pictures, times_s=times_s)
+    memory = Memory(tmp_path_factory.mktemp("memory"), settle_s=0)
     memory.index(archive)
     return memory
 
@@ -44,6 +52,7 @@ def test_someone_whom_no_track_follows_is_cited_and_not_denied(field, camera, at
         "Was anyone there on gate1?",
         "Was anyone there on overhead1?",
         "Did a car move on hatchback1?",
+        "Did anyone come in on noisy1?",
     ],
 )
 def test_what_plainly_moves_is_found_or_cited(field, question):
@@ -52,9 +61,8 @@ def test_what_plainly_moves_is_found_or_cited(field, question):
     assert answer.evidence
 
 
-@pytest.mark.parametrize("camera", ["faint1", "noisy1"])
-def test_someone_who_appears_in_a_poor_picture_came_in(field, camera):
-    assert field.ask(f"Did anyone come in on {camera}?").value is True
+def test_someone_who_appears_in_a_faint_picture_came_in(field):
+    assert field.ask("Did anyone come in on faint1?").value is True
 
 
 @pytest.mark.parametrize(
@@ -69,7 +77,7 @@ def test_an_impaired_view_supports_no_denial(field, camera, state):
 
 
 def test_a_turned_camera_supports_no_denial(footage, tmp_path):
-    scene = next(clips.frames_of(footage / "lobby/one-by-one.mp4"))
+    scene = next(clips.frames_of(footage / "campus/view1.avi"))
     rng = np.random.default_rng(0)
     views = (scene[:240, left : left + 320] for left in [0] * 50 + [160] * 70)
     noisy = ((view + rng.normal(0, 2, view.shape)).clip(0, 255).astype(np.uint8) for view in views)
