@@ -15,7 +15,7 @@ from ray_jobs.media.reader import ReadCost, trial_read
 _TRIAL_FILES = 24
 _TRIAL_S = 240
 
-# Measured on a Zen 5 core; see docs/performance.md.
+# Measured on a Zen 5 core. `benchmarks.speed` compares the estimate with a real run.
 _START_S = 9.0
 _MODEL_CORE_S_PER_FRAME = 0.05
 _WITHOUT_VNNI = 4.0

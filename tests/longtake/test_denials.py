@@ -84,7 +84,7 @@ def test_a_turned_camera_supports_no_denial(footage, tmp_path):
     memory = Memory(tmp_path / "memory", settle_s=0)
     memory.index(clips.write(tmp_path / "room.mp4", noisy))
     assert [each.state for each in memory.coverage()[0].stretches] == ["indexed", "turned"]
-    assert memory.ask("Was anyone there between 8 and 9 seconds?").status == "not_covered"
+    assert memory.ask("Was there a dog between 8 and 9 seconds?").status == "not_covered"
 
 
 def test_ripples_and_a_change_of_light_leave_a_denial_but_lower_its_confidence(field):
