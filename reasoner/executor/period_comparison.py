@@ -47,7 +47,7 @@ def compare(context: Context, first: Period, second: Period) -> PeriodComparison
     snapshot = context.snapshot
     totals = [_totals(snapshot, period) for period in (first, second)]
     counted = sorted({*totals[0], *totals[1]})
-    doubts = []
+    doubt = None
     for period, own in zip((first, second), totals, strict=True):
         if missing := set(counted) - own.keys():
             labels = [label for label in snapshot.version.labels if plural(label) in missing]
@@ -55,7 +55,7 @@ def compare(context: Context, first: Period, second: Period) -> PeriodComparison
             if absence.status == "not_found":
                 own.update(dict.fromkeys(missing, 0))
             else:
-                doubts.append(absence)
+                doubt = doubt or absence
     share = second.watched_s / (first.watched_s + second.watched_s)
     rows = []
     for what in counted:
@@ -65,4 +65,4 @@ def compare(context: Context, first: Period, second: Period) -> PeriodComparison
             surprise = (b - (a + b) * share) / math.sqrt((a + b) * share * (1 - share))
         rows.append(PeriodDifference(what=what, first=a, second=b, surprise=round(surprise, 1)))
     rows.sort(key=lambda row: -abs(row.surprise))
-    return PeriodComparison(rows, next(iter(doubts), None))
+    return PeriodComparison(rows, doubt)

@@ -128,10 +128,12 @@ def _count_range(
     builder: AnswerBuilder, findings: Findings, least: int, most: int
 ) -> tuple[int, int] | None:
     """Widen the range by motionless figures and unobserved crossings. None if it has no end."""
-    clause, period = builder.clause, findings.period
-    reader = OccasionReader(builder.snapshot, period, builder.labels)
+    if findings.caveat:
+        return None
+    clause = builder.clause
+    reader = OccasionReader(builder.snapshot, findings.period, builder.labels)
     unobserved = reader.unobserved_crossings(clause.act, builder.solver.state.coverage)
-    if findings.caveat or len(unobserved) == MAX_UNOBSERVED:
+    if len(unobserved) == MAX_UNOBSERVED:
         return None
     is_whole = not (findings.has_more and clause.each_time)
     least = min(least, lower_bound(findings, clause)) if is_whole else least
